@@ -1,0 +1,1 @@
+"""The forecaster and what it returns."""

@@ -1,0 +1,53 @@
+"""Settings, each declared once: keywords, flags, ROS parameters and YAML all follow from these fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from hpttp_ros.errors import HpttpError
+
+Value = TypeVar("Value", bool, int, float, str)
+Chosen = TypeVar("Chosen", bound="Settings")
+
+
+def setting(
+    default: Value, description: str, *, choices: Sequence[str] = (), within: tuple[float, float] | None = None
+) -> Value:
+    """Declare a field of a `Settings` class. Its type is that of its default."""
+    return field(default=default, metadata={"description": description, "choices": choices, "within": within})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checks each of its fields against the declaration."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            name, value, kind = declared.name, getattr(self, declared.name), type(declared.default)
+            choices, within = declared.metadata["choices"], declared.metadata["within"]
+            accepted = {int: Integral, float: Real}.get(kind, kind)
+            if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+                raise HpttpError(f"{name} must be of type {kind.__name__}, such as {declared.default!r}, not {value!r}")
+            if choices and value not in choices:
+                raise HpttpError(f"{name} cannot be {value!r}: choose from {', '.join(choices)}")
+            if within and not within[0] <= value <= within[1]:
+                raise HpttpError(f"{name} cannot be {value}: choose from {within[0]} to {within[1]}")
+
+    @classmethod
+    def of(cls: type[Chosen], values: Mapping[str, Any]) -> Chosen:
+        names = [declared.name for declared in fields(cls)]
+        if unknown := [str(name) for name in values if name not in names]:
+            raise HpttpError(f"unknown setting {', '.join(unknown)}: choose from {', '.join(names)}")
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class ForecasterSettings(Settings):
+    personalization: str = setting(
+        "memory", "memory learns from everyone seen; frozen runs the model as trained", choices=("memory", "frozen")
+    )
+    checkpoint: str = setting("", "A model made by hpttp train; empty for the shipped one")
+    device: str = setting("auto", "auto (CUDA if there is one), cpu, cuda or cuda:N")
+    memory_size: int = setting(4096, "Moments of motion that the memory keeps", within=(64, 65536))
+    coast_time: float = setting(1.5, "Seconds for which someone unseen is still forecast", within=(0.5, 10.0))

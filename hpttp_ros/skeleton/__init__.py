@@ -1,0 +1,1 @@
+"""Joint layouts, and the mapping onto a model's body."""

@@ -1,0 +1,1 @@
+"""Detections to clean, resampled tracks, for the robot and for training alike."""

@@ -1,0 +1,34 @@
+"""What a body cannot do: the tests that a detection must pass to count as observed."""
+
+import numpy as np
+
+from hpttp_ros.arrays import Array
+
+MAX_REACH = 1.5  # m from the middle of the body
+MAX_COORDINATE = 1e8  # m; beyond any frame on Earth
+MAX_SPEED = 10.0  # m/s
+MAX_JITTER = 0.35  # m that a whole body may seem to move, however close two stamps are
+
+
+def middle(joints: Array) -> Array:
+    """The median of the seen joints, [..., J, 3] to [..., 3]. Several times faster than `np.nanmedian`."""
+    seen = (~np.isnan(joints)).sum(axis=-2, keepdims=True)
+    return np.take_along_axis(np.sort(joints, axis=-2), seen // 2, axis=-2)[..., 0, :]
+
+
+def gate(joints: Array) -> Array:
+    """[..., J, 3] with NaN for each joint that is not finite, exactly zero, or out of the body's reach."""
+    size = np.abs(joints).max(axis=-1, keepdims=True)
+    joints = np.where((size > 0) & (size < MAX_COORDINATE), joints, np.nan)
+    reach = np.linalg.norm(joints - middle(joints)[..., None, :], axis=-1, keepdims=True)
+    # The innermost joint always passes: a body of absurd size is still someone.
+    limit = np.fmax(MAX_REACH, np.fmin.reduce(reach, axis=-2, keepdims=True))
+    return np.where(reach <= limit, joints, np.nan)
+
+
+def jumped(before: Array, after: Array, seconds: Array) -> Array:
+    """Whether all of a body moved over the ground faster than anyone can: [..., J, 3] twice and [...] to [...]."""
+    joints = np.fmin.reduce(np.linalg.norm((after - before)[..., :2], axis=-1), axis=-1)
+    if np.isnan(joints).any():  # no joint was seen in both frames
+        joints = np.where(np.isnan(joints), np.linalg.norm((middle(after) - middle(before))[..., :2], axis=-1), joints)
+    return np.asarray(joints > np.maximum(MAX_JITTER, MAX_SPEED * seconds))

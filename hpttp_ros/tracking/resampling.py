@@ -1,0 +1,22 @@
+"""Values between frames."""
+
+import numpy as np
+
+from hpttp_ros.arrays import Array
+
+MAX_GAP = 0.4  # s between two frames, beyond which what lies between them was not observed
+TOLERANCE = 1e-4  # s within which two stamps are the same; float64 resolves today's to 2e-7
+
+
+def resample(stamps: Array, values: Array, wanted: Array, max_gap: float = MAX_GAP) -> Array:
+    """Interpolate [frames, ...] values at the wanted stamps; NaN outside the frames and across longer gaps."""
+    before = np.searchsorted(stamps, wanted + TOLERANCE) - 1
+    after = np.searchsorted(stamps, wanted - TOLERANCE)  # equal to `before` on a frame, so no neighbour's NaN leaks in
+    inside = (before >= 0) & (after < len(stamps))
+    before, after = before * inside, after * inside
+    gap = stamps[after] - stamps[before]
+    share = np.where(
+        inside & (gap <= max_gap + TOLERANCE), (wanted - stamps[before]) / np.maximum(gap, TOLERANCE), np.nan
+    )
+    start = values[before]
+    return np.asarray(start + share.reshape(*share.shape, *[1] * (values.ndim - 1)) * (values[after] - start))
