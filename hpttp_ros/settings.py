@@ -51,3 +51,21 @@ class ForecasterSettings(Settings):
     device: str = setting("auto", "auto (CUDA if there is one), cpu, cuda or cuda:N")
     memory_size: int = setting(4096, "Moments of motion that the memory keeps", within=(64, 65536))
     coast_time: float = setting(1.5, "Seconds for which someone unseen is still forecast", within=(0.5, 10.0))
+
+
+@dataclass(frozen=True)
+class NodeSettings(ForecasterSettings):
+    fixed_frame: str = setting("odom", "The frame of every output: still while the robot moves, with z up")
+    layout: str = setting("body13", "The tracker's joint order, such as body13, coco17 or zed34")
+    timeout: float = setting(1.0, "Seconds without a usable frame before the node counts as blind", within=(0.1, 60.0))
+    marker_rate: float = setting(10.0, "The most marker arrays published in a second", within=(0.1, 100.0))
+    threads: int = setting(1, "CPU threads that torch may use", within=(1, 256))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.fixed_frame or self.fixed_frame.startswith("/"):
+            raise HpttpError(f"fixed_frame cannot be {self.fixed_frame!r}: name a TF frame with no leading slash")
+
+    def for_forecaster(self) -> dict[str, Any]:
+        """The keywords of a `Forecaster` that behaves as the node's does."""
+        return {declared.name: getattr(self, declared.name) for declared in fields(ForecasterSettings)}

@@ -1,0 +1,110 @@
+"""A TF buffer that answers as tf2 does, but needs no ROS and never waits."""
+
+import math
+from bisect import bisect_left
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.errors import HpttpError
+from hpttp_ros.messages.stamps import seconds_of
+
+HISTORY = 10.0  # seconds kept behind each frame's newest sample
+_stamp = attrgetter("stamp")
+
+
+class _Sample(NamedTuple):
+    stamp: float
+    parent: str
+    translation: tuple[float, float, float]
+    rotation: tuple[float, float, float, float]  # x, y, z, w
+
+
+class TransformBuffer:
+    def __init__(self) -> None:
+        # Both by child frame, which is in one of them at most.
+        self._static: dict[str, _Sample] = {}
+        self._moving: dict[str, list[_Sample]] = {}
+
+    def add(self, transform: Any, static: bool) -> None:
+        """Keep a TransformStamped, unless it is malformed."""
+        child, parent = transform.child_frame_id.lstrip("/"), transform.header.frame_id.lstrip("/")
+        t, q = transform.transform.translation, transform.transform.rotation
+        sample = _Sample(seconds_of(transform.header.stamp), parent, (t.x, t.y, t.z), (q.x, q.y, q.z, q.w))
+        rigid = math.isfinite(sum(sample.translation)) and abs(sum(part * part for part in sample.rotation) - 1) < 0.01
+        if not (rigid and child and parent and child != parent):
+            return
+        if static:
+            self._moving.pop(child, None)
+            self._static[child] = sample
+            return
+        self._static.pop(child, None)
+        history = self._moving.setdefault(child, [])
+        if history and sample.stamp < history[-1].stamp - HISTORY:
+            history.clear()  # tf2 refuses the sample instead, and so never recovers from one stamp far in the future
+        place = bisect_left(history, sample.stamp, key=_stamp)
+        if place == len(history) or history[place].stamp != sample.stamp:
+            history.insert(place, sample)
+        del history[: bisect_left(history, history[-1].stamp - HISTORY, key=_stamp)]
+
+    def forget_motion(self) -> None:
+        """Keep only the static transforms, as when the clock has jumped back."""
+        self._moving.clear()
+
+    def lookup(self, target: str, source: str, stamp: float) -> Array:
+        """The [4, 4] matrix that takes points from `source` into `target`. A stamp of 0 asks for the latest."""
+        target, source = target.lstrip("/"), source.lstrip("/")
+        up, down = self._lineage(source, stamp or math.inf), self._lineage(target, stamp or math.inf)
+        common = next((frame for frame in up if frame in down), None)
+        if common is None:
+            raise HpttpError(
+                f"TF does not connect {source!r} to {target!r}: publish that transform, or set fixed_frame"
+            )
+        up, down = up[: up.index(common)], down[: down.index(common)]
+        moving = {child: self._moving[child] for child in up + down if child in self._moving}
+        stamp = stamp or min((history[-1].stamp for history in moving.values()), default=0.0)
+        for child, history in moving.items():
+            if not history[0].stamp <= stamp <= history[-1].stamp:
+                raise HpttpError(
+                    f"TF cannot take {source!r} into {target!r} at {stamp:.3f} s, as it has {child!r} only from "
+                    f"{history[0].stamp:.3f} to {history[-1].stamp:.3f} s: check that TF is running, on the same clock"
+                )
+        return np.asarray(np.linalg.solve(self._chain(down, stamp), self._chain(up, stamp)))
+
+    def _lineage(self, frame: str, stamp: float) -> list[str]:
+        """The frame, its parent and so on to the root, or once round a loop."""
+        frames = []
+        while frame not in frames:
+            frames.append(frame)
+            if frame in self._static or frame in self._moving:
+                frame = self._around(frame, stamp)[0].parent
+        return frames
+
+    def _around(self, child: str, stamp: float) -> tuple[_Sample, _Sample]:
+        """The samples on either side of the stamp, or the nearest one twice."""
+        history = self._moving.get(child) or [self._static[child]]
+        place = bisect_left(history, stamp, key=_stamp)
+        after = history[min(place, len(history) - 1)]
+        return (history[place - 1] if place and after.stamp > stamp else after), after
+
+    def _chain(self, lineage: list[str], stamp: float) -> Array:
+        """From the first frame into the parent of the last."""
+        matrix = np.eye(4)
+        for child in lineage:
+            matrix = _interpolate(*self._around(child, stamp), stamp) @ matrix
+        return matrix
+
+
+def _interpolate(before: _Sample, after: _Sample, stamp: float) -> Array:
+    translation, rotation = np.array(before.translation), Rotation.from_quat(before.rotation)
+    if before is not after and before.parent == after.parent:
+        share = (stamp - before.stamp) / (after.stamp - before.stamp)
+        translation = translation + share * (np.array(after.translation) - translation)
+        turn = rotation.inv() * Rotation.from_quat(after.rotation)
+        rotation = rotation * Rotation.from_rotvec(share * turn.as_rotvec())
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation.as_matrix(), translation
+    return matrix
