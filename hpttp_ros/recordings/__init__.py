@@ -1,0 +1,1 @@
+"""Bags and motion files, and simulated walkers."""

@@ -1,0 +1,75 @@
+"""Motion files: `.npz` clips of one person, with `stamps`, `positions` and `joint_names`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.errors import HpttpError
+from hpttp_ros.messages.frame import Frame
+from hpttp_ros.recordings.recording import EPOCH, Recording, Track
+from hpttp_ros.skeleton.layouts import joint_names_of
+from hpttp_ros.skeleton.mapping import JointMapping
+
+PAUSE = 10.0  # s between one clip and the next
+_FORM = "a clip holds stamps [frames] in seconds, positions [frames, joints, 3] in metres and joint_names [joints]"
+
+
+class Clip(NamedTuple):
+    stamps: Array
+    positions: Array
+    joint_names: tuple[str, ...]
+
+
+def read_clip(path: Path) -> Clip:
+    with path.open("rb") as file:
+        try:
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            arrays = {key: np.asarray(archive[key]) for key in Clip._fields if key in archive.files}
+        except Exception as error:  # zipfile, zlib and NumPy's header parser each have errors of their own
+            raise HpttpError(
+                f"{path} cannot be read as a clip ({error}): copy it again, or save plain arrays with numpy.savez"
+            ) from error
+    if missing := [key for key in Clip._fields if key not in arrays]:
+        raise HpttpError(f"{path} has no {' or '.join(missing)}: {_FORM}")
+    stamps, positions, names = arrays.values()
+    fitting = stamps.ndim == names.ndim == 1 and positions.shape == (stamps.size, names.size, 3)
+    if not (fitting and {stamps.dtype.kind, positions.dtype.kind} <= set("fiu") and names.dtype.kind in "US"):
+        found = ", ".join(f"{key} {array.dtype}{list(array.shape)}" for key, array in arrays.items())
+        raise HpttpError(f"{path} has {found}: {_FORM}")
+    timed = np.isfinite(stamps)
+    if not timed.any():
+        raise HpttpError(f"{path} has no frame with a finite stamp: remove it")
+    try:
+        return Clip(
+            stamps[timed].astype(float), positions[timed].astype(float), joint_names_of(names.astype(str).tolist())
+        )
+    except ValueError as error:
+        raise HpttpError(f"{path}: {error}") from error
+
+
+class ClipRecording(Recording):
+    """One person's clips, one after another under one id. Its joints are those that any of the clips has."""
+
+    def __init__(self, paths: Sequence[Path], name: str, person: str) -> None:
+        self.name, self._person, self._paths = name, person, paths
+        sizes, layouts = zip(*((len(clip.stamps), clip.joint_names) for clip in map(read_clip, paths)), strict=True)
+        self.frame_count = sum(sizes)
+        self.joint_names = tuple(dict.fromkeys(joint for layout in layouts for joint in layout))
+
+    def tracks(self) -> Iterator[Track]:
+        for clip in map(read_clip, self._paths):
+            yield Track(self._person, clip.stamps, JointMapping(clip.joint_names, self.joint_names)(clip.positions))
+
+    def frames(self) -> Iterator[Frame]:
+        start = EPOCH
+        for _, stamps, positions in self.tracks():
+            stamps = stamps - stamps.min() + start
+            start = stamps.max() + PAUSE
+            for stamp, joints in zip(stamps.tolist(), positions, strict=True):
+                yield Frame(stamp, {1: joints})
+
+    def person(self, key: object) -> str:
+        return self._person
