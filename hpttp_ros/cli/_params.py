@@ -1,0 +1,31 @@
+"""Reads the node's parameter file, so that a command behaves as the robot does."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from hpttp_ros.errors import HpttpError
+
+_SECTIONS = ("*", "**", "forecaster")  # the names that match the node
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+def read_params(path: Path) -> dict[str, Any]:
+    """The forecaster's settings in the file, in any namespace. As in ROS, a later section overrides an earlier one."""
+    import yaml
+
+    try:
+        sections = list(_sections(yaml.safe_load(path.read_bytes()), ""))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise HpttpError(f"{path} is not valid YAML: correct it ({' '.join(str(error).split())})") from error
+    if not sections:
+        raise HpttpError(f"{path} has no settings for the node: put them under `forecaster:`, then `ros__parameters:`")
+    return {name: value for one in sections for name, value in one.items() if str(name).split(".")[0] not in _ROS_OWN}
+
+
+def _sections(tree: Any, name: str) -> Iterator[dict[str, Any]]:
+    for key, branch in tree.items() if isinstance(tree, dict) else ():
+        if key != "ros__parameters":
+            yield from _sections(branch, str(key))
+        elif isinstance(branch, dict) and name.split("/")[-1] in _SECTIONS:
+            yield branch

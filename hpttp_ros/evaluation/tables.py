@@ -1,0 +1,46 @@
+"""A summary of scores as text."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hpttp_ros.evaluation.scoring import SPEEDS
+from hpttp_ros.evaluation.tally import MPBLE, MPJPE, P_MPJPE, PATH_COVERED, PATH_ERROR, PCK, POSE_COVERED, Metric
+
+_POSE_COLUMNS = [one._replace(milliseconds=(400, 1000)) for one in (MPJPE, P_MPJPE, PCK, MPBLE, POSE_COVERED)]
+_LEGEND = (
+    "Errors are in mm, by horizon in ms; truth is the recording itself. Covered: the share of truth within the radius."
+)
+
+
+def headline(summary: Mapping[str, Any]) -> str:
+    """The error of poses and paths at every horizon."""
+    return _table("Error in mm, by horizon in ms", summary, [MPJPE, PATH_ERROR])
+
+
+def full_report(summary: Mapping[str, Any]) -> str:
+    """Every group's table, with the overall ones last, where a terminal leaves them in view."""
+    groups = {f"Person {person}": group for person, group in summary["by_person"].items()}
+    groups |= {f"Speed: {name}, from {SPEEDS[name]} m/s": group for name, group in summary["by_speed"].items()}
+    groups["Overall"] = summary
+    tables = [_table(title, group, [*_POSE_COLUMNS, PATH_ERROR, PATH_COVERED]) for title, group in groups.items()]
+    return "\n\n".join([_LEGEND, *tables, headline(summary)])
+
+
+def _table(title: str, group: Mapping[str, Any], columns: Sequence[Metric]) -> str:
+    methods = group["methods"]
+    rows = [["", *(metric.title for metric in columns)], ["", *(_cells(metric.milliseconds) for metric in columns)]]
+    for method, means in methods.items():
+        values = ([means.get(metric.key, {}).get(str(ms)) for ms in metric.milliseconds] for metric in columns)
+        rows.append([method, *map(_cells, values)])
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = [" |".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    gaps = [
+        f"{method} gave no forecast {means['unanswered']} times, which count as standing still"
+        for method, means in methods.items()
+        if means.get("unanswered")
+    ]
+    return "\n".join([f"{title} ({group['forecasts']} forecasts)", *lines, *gaps])
+
+
+def _cells(values: Sequence[float | None]) -> str:
+    return "".join("    -" if value is None else f" {value:4.0f}" for value in values)
