@@ -1,0 +1,34 @@
+"""Serves both colcon and pip. What they have in common is stated once, in package.xml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+manifest = ElementTree.parse("package.xml")
+
+setup(
+    name="hpttp_ros",
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    maintainer=manifest.findtext("maintainer"),
+    maintainer_email=manifest.find("maintainer").get("email"),
+    license=manifest.findtext("license"),
+    packages=find_packages(include=["hpttp_ros*"]),
+    package_data={"hpttp_ros": ["py.typed", "models/weights/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/hpttp_ros"]),
+        ("share/hpttp_ros", ["package.xml"]),
+        *((f"share/hpttp_ros/{folder}", sorted(map(str, Path(folder).glob("*.*")))) for folder in ("launch", "config")),
+    ],
+    python_requires=">=3.10",
+    # No versions for torch and NumPy: a robot's own builds must satisfy them.
+    install_requires=["matplotlib", "numpy", "pyyaml", "rosbags>=0.11", "safetensors", "scipy", "torch", "tqdm"],
+    extras_require={"dev": ["mypy~=2.5.0", "pytest", "ruff~=0.17.8", "types-PyYAML"]},
+    entry_points={
+        "console_scripts": [
+            "forecaster_node = hpttp_ros.nodes.forecaster:main",
+            "hpttp = hpttp_ros.cli.main:main",
+        ]
+    },
+)
