@@ -35,7 +35,7 @@ def positions_of(points: Array) -> Array:
 
 def make_cloud(points: Array, header: Any, cloud_type: type[Cloud], field_type: type) -> Cloud:
     """A PointCloud2 of a flat structured array, given the PointCloud2 and PointField classes of rclpy or rosbags."""
-    layout = points.dtype.fields or {}
+    layout: Mapping[str, tuple[Any, ...]] = points.dtype.fields or {}
     raw = points.tobytes()
     content = {
         "header": header,

@@ -94,7 +94,7 @@ class SkeletonStream:
 
 def _seen(body: Array) -> Array:
     # Trackers write an unseen joint as exactly zero. Once transformed, it would be a real point at the camera.
-    return np.where((np.isfinite(body).all(axis=-1) & body.any(axis=-1))[:, None], body, np.nan)
+    return np.where(np.isfinite(body).all(axis=-1, keepdims=True) & body.any(axis=-1, keepdims=True), body, np.nan)
 
 
 def _moved(people: dict[Hashable, Array], matrix: Array) -> dict[Hashable, Array]:

@@ -1,0 +1,70 @@
+"""Forecasts drawn for RViz and Foxglove."""
+
+import colorsys
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Point, Pose, Vector3
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.forecasting.forecast import Forecast
+from hpttp_ros.messages.forecasts import on_ground
+from hpttp_ros.messages.stamps import stamp_fields
+from hpttp_ros.skeleton.anatomy import bones
+
+_POSE_OPACITIES = (0.6, 0.4, 0.25)  # of the future poses, evenly spaced up to the last
+_DISC_OPACITIES = (0.25, 0.17, 0.1)  # of the path's radius, likewise
+_GOLDEN_RATIO = 0.618034  # as a step in hue, it keeps any run of track numbers far apart
+
+
+def make_markers(forecasts: Sequence[Forecast], header: Header, lifetime: float) -> MarkerArray:
+    """Replaces all earlier markers. The lifetime clears these too, should no others follow."""
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
+    duration = Duration(**stamp_fields(lifetime))
+    for forecast in forecasts:
+        red, green, blue = colorsys.hsv_to_rgb(forecast.person * _GOLDEN_RATIO % 1, 0.7, 1.0)
+        for marker, opacity in _draw(forecast):
+            marker.header, marker.id, marker.lifetime = header, int(forecast.person), duration
+            marker.color = ColorRGBA(r=red, g=green, b=blue, a=opacity)
+            markers.append(marker)
+    return MarkerArray(markers=markers)
+
+
+def _draw(forecast: Forecast) -> Iterator[tuple[Marker, float]]:
+    """Each part of one person's picture, with its opacity."""
+    figures = forecast.positions[:, np.array(bones(forecast.joint_names)).ravel()]
+    yield _lines("body", Marker.LINE_LIST, figures[0], width=0.04), 1.0
+    for rank, index, opacity in _spread(len(figures), _POSE_OPACITIES):
+        yield _lines(f"pose_{rank}", Marker.LINE_LIST, figures[index], width=0.025), opacity
+
+    path = on_ground(forecast.path)
+    yield _lines("path", Marker.LINE_STRIP, path, width=0.03), 1.0
+    for rank, index, opacity in _spread(len(path), _DISC_OPACITIES):
+        diameter = 2 * float(forecast.path_radius[index])
+        size = Vector3(x=diameter, y=diameter, z=0.005)
+        yield Marker(ns=f"radius_{rank}", type=Marker.CYLINDER, pose=_at(path[index]), scale=size), opacity
+
+    overhead = np.append(forecast.path[0], forecast.positions[0, :, 2].max() + 0.3)
+    text = f"{forecast.person}{'?' if forecast.state == 'coasting' else ''}"
+    yield Marker(ns="label", type=Marker.TEXT_VIEW_FACING, pose=_at(overhead), scale=Vector3(z=0.25), text=text), 1.0
+
+
+def _spread(length: int, opacities: Sequence[float]) -> Iterator[tuple[int, int, float]]:
+    for rank, opacity in enumerate(opacities, start=1):
+        yield rank, round(rank * (length - 1) / len(opacities)), opacity
+
+
+def _lines(name: str, kind: int, positions: Array, width: float) -> Marker:
+    return Marker(ns=name, type=kind, scale=Vector3(x=width), points=[_point(position) for position in positions])
+
+
+def _at(position: Array) -> Pose:
+    return Pose(position=_point(position))
+
+
+def _point(position: Array) -> Point:
+    x, y, z = position.tolist()
+    return Point(x=x, y=y, z=z)

@@ -1,0 +1,1 @@
+"""Thin ROS programs around the core: the only code that imports rclpy."""

@@ -1,0 +1,34 @@
+"""One node's life, from rclpy's start to its shutdown."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+import rclpy
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from hpttp_ros.errors import HpttpError
+
+
+@contextmanager
+def open_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
+    """A node in a context of its own, to be spun through its `executor`.
+
+    Signals are left to Python: rclpy's handlers shut the context down under whichever callback is publishing.
+    """
+    context = Context()
+    try:
+        rclpy.init(args=list(arguments), context=context, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        cause = str(error).partition(", at ")[0]  # what follows is a place in rcl's source
+        raise HpttpError(f"ROS cannot start ({' '.join(cause.split())}): check what follows --ros-args") from error
+    with ExitStack() as cleanup:
+        cleanup.callback(context.try_shutdown)
+        node = Node(name, context=context)
+        cleanup.callback(node.destroy_node)
+        executor = SingleThreadedExecutor(context=context)
+        cleanup.callback(executor.shutdown)
+        executor.add_node(node)
+        yield node

@@ -1,0 +1,22 @@
+<launch>
+  <arg name="skeletons" default="skeletons" description="The tracker's topic"/>
+  <arg name="layout" default="body13" description="The tracker's joint order, unless params_file sets it"/>
+  <arg name="fixed_frame" default="odom" description="The frame of every output, unless params_file sets it"/>
+  <arg name="use_sim_time" default="false" description="Follow /clock, as from a simulator or a bag"/>
+  <arg name="params_file" default="$(find-pkg-share hpttp_ros)/config/forecaster.yaml" description="All other settings"/>
+  <arg name="namespace" default="/" description="The node's namespace"/>
+  <arg name="rviz" default="false" description="Also open RViz on the markers"/>
+
+  <node pkg="hpttp_ros" exec="forecaster_node" namespace="$(var namespace)" output="screen">
+    <param name="layout" value="$(var layout)"/>
+    <param name="fixed_frame" value="$(var fixed_frame)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param from="$(var params_file)"/>
+    <remap from="skeletons" to="$(var skeletons)"/>
+  </node>
+
+  <node pkg="rviz2" exec="rviz2" namespace="$(var namespace)" if="$(var rviz)"
+        args="-d '$(find-pkg-share hpttp_ros)/config/forecaster.rviz' -f $(var fixed_frame)">
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+  </node>
+</launch>
