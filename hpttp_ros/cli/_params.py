@@ -1,10 +1,13 @@
 """Reads the node's parameter file, so that a command behaves as the robot does."""
 
+import sys
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.settings import NodeSettings
 
 _SECTIONS = ("*", "**", "forecaster")  # the names that match the node
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -20,7 +23,12 @@ def read_params(path: Path) -> dict[str, Any]:
         raise HpttpError(f"{path} is not valid YAML: correct it ({' '.join(str(error).split())})") from error
     if not sections:
         raise HpttpError(f"{path} has no settings for the node: put them under `forecaster:`, then `ros__parameters:`")
-    return {name: value for one in sections for name, value in one.items() if str(name).split(".")[0] not in _ROS_OWN}
+    values = {str(name): value for section in sections for name, value in section.items()}
+    known = [declared.name for declared in fields(NodeSettings)]
+    if unknown := [name for name in values if name not in known and name.split(".")[0] not in _ROS_OWN]:
+        # As the node does: one file may hold parameters for all of a robot's nodes.
+        print(f"{path}: ignoring unknown {', '.join(unknown)}: choose from {', '.join(known)}", file=sys.stderr)
+    return {name: value for name, value in values.items() if name in known}
 
 
 def _sections(tree: Any, name: str) -> Iterator[dict[str, Any]]:
