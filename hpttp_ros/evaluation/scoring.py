@@ -40,13 +40,12 @@ class Scores:
     def add(self, recording: Recording, steps: Iterable[Step]) -> None:
         to_body = JointMapping(recording.joint_names, self._joint_names)
         for batch, start, end in _batches(steps):
-            for key, seen in _by_person(batch).items():
+            for key, seen, run in runs_by_person(batch, to_body):
                 stamps = np.array([step.frame.stamp for step in seen])
-                for run in split_into_runs(stamps, to_body(np.array([step.frame.people[key] for step in seen]))):
-                    due = np.flatnonzero(scorable(run, stamps) & (stamps >= start) & (stamps < end))
-                    if len(due):
-                        answers = {name: [seen[n].answers[name].get(key) for n in due] for name in seen[0].answers}
-                        self._score(self._tallies[recording.person(key)], run, stamps[due], answers)
+                due = np.flatnonzero(scorable(run, stamps) & (stamps >= start) & (stamps < end))
+                if len(due):
+                    answers = {name: [seen[n].answers[name].get(key) for n in due] for name in seen[0].answers}
+                    self._score(self._tallies[recording.person(key)], run, stamps[due], answers)
 
     def summary(self) -> dict[str, Any]:
         """The mean of every metric, overall, by speed and by person, as plain data."""
@@ -74,6 +73,18 @@ class Scores:
             tallies[list(SPEEDS)[band]].add(bands == band, values, missing)
 
 
+def runs_by_person(steps: Iterable[Step], to_body: JointMapping) -> Iterator[tuple[Hashable, list[Step], Run]]:
+    """Each unbroken run of truth, with its person's id and all the steps that list that id."""
+    listing = defaultdict(list)
+    for step in steps:
+        for key in step.frame.people:
+            listing[key].append(step)
+    for key, seen in listing.items():
+        stamps, joints = zip(*((frame.stamp, frame.people[key]) for frame, _ in seen), strict=True)
+        for run in split_into_runs(np.array(stamps), to_body(np.array(joints))):
+            yield key, seen, run
+
+
 def _batches(steps: Iterable[Step]) -> Iterator[tuple[list[Step], float, float]]:
     """Overlapping stretches of steps, each with the span of stamps for which it holds all that scoring needs."""
     batch: list[Step] = []
@@ -89,11 +100,3 @@ def _batches(steps: Iterable[Step]) -> Iterator[tuple[list[Step], float, float]]
             start = stamp - _AHEAD
             batch = [kept for kept in batch if kept.frame.stamp >= start - _BEHIND]
     yield batch, start, np.inf
-
-
-def _by_person(steps: Iterable[Step]) -> dict[Hashable, list[Step]]:
-    seen = defaultdict(list)
-    for step in steps:
-        for key in step.frame.people:
-            seen[key].append(step)
-    return seen

@@ -17,6 +17,15 @@ def headline(summary: Mapping[str, Any]) -> str:
     return _table("Error in mm, by horizon in ms", summary, [MPJPE, PATH_ERROR])
 
 
+def verdict(summary: Mapping[str, Any], method: str) -> str:
+    """One line that sets a method beside the better straight line."""
+    errors = {name: means[MPJPE.key]["1000"] for name, means in summary["methods"].items()}
+    if errors[method] is None:
+        return "No joint was seen again 1 s after its forecast"
+    straight = min(errors["constant_velocity"], errors["smoothed_velocity"])
+    return f"Joint error at 1 s: {errors[method]:.0f} mm, against {straight:.0f} mm for a straight line"
+
+
 def full_report(summary: Mapping[str, Any]) -> str:
     """Every group's table, with the overall ones last, where a terminal leaves them in view."""
     groups = {f"Person {person}": group for person, group in summary["by_person"].items()}

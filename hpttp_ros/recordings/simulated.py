@@ -10,7 +10,7 @@ from hpttp_ros.recordings.gait import Gait, animate
 from hpttp_ros.recordings.recording import EPOCH, Recording, Track
 from hpttp_ros.skeleton.layouts import BODY13
 
-_HALF_ROOM = np.array([4.5, 2.5])  # m
+_HALF_ROOM, _LANE = 5.0, 2.2  # m: half the room's length, and the width of the strip that each person keeps to
 _LEAD = 2.0  # s simulated and dropped at each end, since a foot needs the stride before and the stride after
 _REACTION = 0.45  # s to take up a new speed or rate of turn
 
@@ -71,17 +71,21 @@ def _observe(times: Array, bodies: Sequence[Array], noise: float, rng: np.random
 def _wander(paces: Array, times: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Places [frames, people, 2] and headings [frames, people] of people who go from end to end of the room."""
     count, step = len(paces), times[1] - times[0]
-    place = np.stack([rng.uniform(-1, 1, count), np.linspace(-1, 1, count + 2)[1:-1]], axis=1) * _HALF_ROOM
+    lanes = _LANE * (np.arange(count) - (count - 1) / 2)
+    place = np.stack([rng.uniform(-_HALF_ROOM, _HALF_ROOM, count), lanes], axis=1)
     goal, heading = place.copy(), np.where(place[:, 0] > 0, np.pi, 0.0)
     speed, turning, rests_until = paces.copy(), np.zeros(count), np.full(count, -np.inf)
     places, headings = [], []
     for time in times:
         for n in np.flatnonzero(np.linalg.norm(goal - place, axis=1) < 1.0):
-            goal[n] = rng.uniform([0.7, -1], 1) * _HALF_ROOM * [-np.sign(place[n, 0]), 1]
+            goal[n] = (
+                -np.sign(place[n, 0]) * _HALF_ROOM * rng.uniform(0.7, 1),
+                lanes[n] + _LANE * rng.uniform(-0.3, 0.3),
+            )
             if time > 0 and rng.random() < 0.35:
                 rests_until[n] = time + rng.uniform(2, 3.5)
         apart = place[:, None] - place
-        shyness = 2.5 * np.exp(-(apart**2).sum(axis=-1, keepdims=True) / 1.5)
+        shyness = 2.5 * np.exp(-(apart**2).sum(axis=-1, keepdims=True))
         wish = (goal - place) / np.linalg.norm(goal - place, axis=1, keepdims=True) + (shyness * apart).sum(axis=1)
         off_course = np.angle((wish @ [1, 1j]) * np.exp(-1j * heading))
         walking, blend = time > rests_until, 1 - np.exp(-step / _REACTION)
