@@ -1,0 +1,142 @@
+"""Scores of bodies that glide along known curves, against answers worked out on paper."""
+
+import weakref
+
+import numpy as np
+import pytest
+
+from hpttp_ros.errors import HpttpError
+from hpttp_ros.evaluation.published import published_steps
+from hpttp_ros.evaluation.scoring import Scores, Step
+from hpttp_ros.forecasting.forecast import Forecast
+from hpttp_ros.messages.forecasts import path_points, pose_points
+from hpttp_ros.messages.frame import Frame
+from hpttp_ros.recordings.simulated import simulate_straight_walk
+from hpttp_ros.skeleton.anatomy import hips
+from hpttp_ros.skeleton.layouts import BODY13
+
+RECORDING = simulate_straight_walk(1.3, 1)  # lends its name and joints
+POSE, START, RATE = RECORDING.positions[3, 0], 1.8e9, 25
+
+
+def glide(seconds, along):
+    """Frames of one person at x = along(t)."""
+    times = np.arange(round(seconds * RATE) + 1) / RATE
+    return [Frame(START + time, {1: POSE + np.array([along(time), 0, 0])}) for time in times]
+
+
+def straight_on(stamp, pose, speed, radius=0.0, person=1):
+    """On timelines that include few of the scored horizons."""
+    times, path_times = np.array([0, 0.3, 1.1]), np.array([0, 3.0])
+    positions = pose + np.outer(times, [speed, 0, 0])[:, None]
+    path = pose[hips(BODY13), :2].mean(axis=0) + np.outer(path_times, [speed, 0])
+    radii, path_radii = np.full((3, 13), radius), np.full(2, radius)
+    return Forecast(
+        person, "tracked", BODY13, pose, stamp + times, positions, radii, stamp + path_times, path, path_radii
+    )
+
+
+def summary_of(steps):
+    scores = Scores(BODY13)
+    scores.add(RECORDING, steps)
+    return scores.summary()
+
+
+def baselines_on(frames):
+    return summary_of(Step(frame, {}) for frame in frames)
+
+
+def test_baselines_on_steady_acceleration():
+    # With x = a t^2 / 2, a velocity taken over the last s seconds misses by a h (h + s) / 2 at the horizon h.
+    summary = baselines_on(glide(40, lambda t: 0.1 * t**2 / 2))
+    for method, span in (("constant_velocity", 0.2), ("smoothed_velocity", 1.0)):
+        means = summary["methods"][method]
+        for metric in ("mpjpe_mm", "path_error_mm"):
+            expected = {ms: 100 * int(ms) / 1000 * (int(ms) / 1000 + span) / 2 for ms in means[metric]}
+            assert means[metric] == pytest.approx(expected, abs=0.1)
+        assert means["p_mpjpe_mm"]["1000"] == means["mpble_mm"]["1000"] == 0
+    assert summary["forecasts"] == 38 * RATE + 1  # each frame from 1 s to 39 s, once
+    # The speed over the last second is 0.1 (t - 0.5), which reaches 0.2 at 2.5 s and 0.8 at 8.5 s.
+    counts = {speed: group["forecasts"] for speed, group in summary["by_speed"].items()}
+    assert counts == {"standing": 38, "slow": 150, "walking": 763}
+
+
+def test_a_long_recording_is_scored_whole_but_not_held_whole():
+    alive, most = weakref.WeakValueDictionary(), 0
+
+    def steps():
+        nonlocal most
+        for frame in glide(100, lambda t: np.sin(t) * t / 20):
+            alive[frame.stamp] = forecast = straight_on(frame.stamp, frame.people[1], 0.0)
+            most = max(most, len(alive))
+            yield Step(frame, {"still": {1: forecast}})
+
+    errors = summary_of(steps())["methods"]["still"]["path_error_mm"]
+    times = np.arange(RATE, 97 * RATE + 1) / RATE
+    assert errors["3000"] == pytest.approx(
+        50 * np.abs(np.sin(times + 3) * (times + 3) - np.sin(times) * times).mean(), abs=0.1
+    )
+    assert most < 30 * RATE
+
+
+def test_a_forecast_is_read_between_its_stamps_and_against_its_radius():
+    steps = [Step(f, {"hasty": {1: straight_on(f.stamp, f.people[1], 1.2, 0.1)}}) for f in glide(6, lambda t: t)]
+    means = summary_of(steps)["methods"]["hasty"]
+    assert means["mpjpe_mm"] == {"200": 40, "400": 80, "600": 120, "800": 160, "1000": 200}
+    assert means["pck_percent"] == {"200": 100, "400": 100, "600": 100, "800": 0, "1000": 0}
+    assert means["pose_covered_percent"] == {"200": 100, "400": 100, "600": 0, "800": 0, "1000": 0}
+    assert means["path_error_mm"] == {"1000": 200, "2000": 400, "3000": 600}
+    assert means["unanswered"] == 0
+
+
+def test_a_missing_forecast_counts_as_standing_still():
+    summary = summary_of(Step(frame, {"silent": {}}) for frame in glide(3, lambda t: t))
+    means = summary["methods"]["silent"]
+    assert (means["mpjpe_mm"]["1000"], means["pose_covered_percent"]["1000"]) == (1000, 0)
+    assert means["unanswered"] == summary["forecasts"] == RATE + 1
+    assert means["path_error_mm"]["3000"] is None
+
+
+def test_hidden_hips_and_wild_joints_are_not_truth():
+    frames = glide(5, lambda t: t)
+    for number, (_, people) in enumerate(frames):
+        people[1][hips(BODY13)] = np.nan
+        people[1][0] = [people[1][0], 0.0, np.inf, 2e267, people[1][0] + 3][number % 5]
+    methods = baselines_on(frames)["methods"]
+    assert methods["zero_velocity"]["mpjpe_mm"]["1000"] == 1000
+    assert methods["constant_velocity"]["mpjpe_mm"]["1000"] == 0
+    assert methods["constant_velocity"]["path_error_mm"]["1000"] is None
+
+
+@pytest.mark.parametrize(("delay", "shift"), [(3.5, 0), (3.04, 5), (0, 0)], ids=["gap", "jump", "loop"])
+def test_nothing_is_scored_across_a_break(delay, shift):
+    again = [Frame(stamp + delay, people) for stamp, people in glide(3, lambda t: t + delay + shift)]
+    summary = baselines_on(glide(3, lambda t: t) + again)
+    assert summary["forecasts"] == 2 * (RATE + 1)
+    assert summary["methods"]["constant_velocity"]["mpjpe_mm"]["1000"] == 0
+
+
+def test_too_short_a_recording_says_so():
+    with pytest.raises(HpttpError, match="nobody is seen for 2 s"):
+        baselines_on(glide(1.9, lambda t: t))
+
+
+def test_published_forecasts_find_their_people_whatever_the_numbers():
+    def answers():
+        for stamp, people in glide(5, lambda t: t):
+            frame = Frame(stamp, {1: people[1], 2: POSE + np.array([0, 2, 0])})
+            forecasts = [
+                straight_on(stamp, frame.people[2], 0.1, person=1),
+                straight_on(stamp, POSE - 4, 0.0, person=2),  # someone coasting
+                straight_on(stamp, frame.people[1], 1.3, person=7),
+            ]
+            yield frame, pose_points(forecasts), path_points(forecasts)
+
+    people = summary_of(published_steps(answers(), "node", BODY13, BODY13))["by_person"]
+    errors = {person: group["methods"]["node"] for person, group in people.items()}
+    assert {
+        person: (means["mpjpe_mm"]["1000"], means["path_error_mm"]["3000"]) for person, means in errors.items()
+    } == {
+        "simulated/1": (300, 900),
+        "simulated/2": (100, 300),
+    }
