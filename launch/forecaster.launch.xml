@@ -16,7 +16,7 @@
   </node>
 
   <node pkg="rviz2" exec="rviz2" namespace="$(var namespace)" if="$(var rviz)"
-        args="-d '$(find-pkg-share hpttp_ros)/config/forecaster.rviz' -f $(var fixed_frame)">
+        args="-d $(find-pkg-share hpttp_ros)/config/forecaster.rviz -f $(var fixed_frame)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
   </node>
 </launch>
