@@ -24,7 +24,8 @@ setup(
     python_requires=">=3.10",
     # No versions for torch and NumPy: a robot's own builds must satisfy them.
     install_requires=["matplotlib", "numpy", "pyyaml", "rosbags>=0.11", "safetensors", "scipy", "torch", "tqdm"],
-    extras_require={"dev": ["mypy~=2.5.0", "pytest", "ruff~=0.17.8", "setuptools>=70.1", "types-PyYAML"]},
+    # The tests build a wheel with setuptools, and colcon refuses version 80 and later.
+    extras_require={"dev": ["mypy~=2.5.0", "pytest", "ruff~=0.17.8", "setuptools>=70.1,<80", "types-PyYAML"]},
     entry_points={
         "console_scripts": [
             "forecaster_node = hpttp_ros.nodes.forecaster:main",

@@ -227,6 +227,7 @@ def assert_refused(program, words):
     [
         (["-p", "layout:=coco18"], "unknown layout 'coco18'"),
         (["-p", "threads:=many"], "threads must be of type int"),
+        (["-p", "use_sim_time:=3"], "'use_sim_time'"),
         (["--params-file", "absent.yaml"], "absent.yaml"),
     ],
 )

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import rclpy
 from rclpy.context import Context
+from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -26,7 +27,10 @@ def open_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
         raise HpttpError(f"ROS cannot start ({' '.join(cause.split())}): check what follows --ros-args") from error
     with ExitStack() as cleanup:
         cleanup.callback(context.try_shutdown)
-        node = Node(name, context=context)
+        try:
+            node = Node(name, context=context)
+        except ParameterException as error:  # one of those that every node has, such as use_sim_time
+            raise HpttpError(f"{error}: correct that parameter") from error
         cleanup.callback(node.destroy_node)
         executor = SingleThreadedExecutor(context=context)
         cleanup.callback(executor.shutdown)
