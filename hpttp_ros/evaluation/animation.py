@@ -15,11 +15,12 @@ from PIL import Image
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.evaluation.camera import Camera
-from hpttp_ros.evaluation.scenes import Figure
+from hpttp_ros.evaluation.scenes import PATH_TIMES, Figure
 from hpttp_ros.skeleton.anatomy import bones
 
 SECONDS = 9.0  # of motion
 _PICTURES_A_SECOND = 15
+_RADIUS_TIME = 1.5  # s; further ahead, the radius of someone who may turn back covers the whole floor
 _SIZE, _DPI = np.array([880, 440]), 100
 _STAGE = (0.0, 0.09, 1.0, 0.8)  # left, bottom, width and height, as shares of the picture
 _BACKGROUND, _BAR, _GRID, _RADIUS, _QUIET = "#141c28", "#080c14", "#283444", "#144450", "#9aa7b8"
@@ -85,7 +86,7 @@ class _Stage:
         self._paths = LineCollection([], colors=_FORECAST, linewidths=1.3)
         self._bodies = [
             LineCollection([], colors=colour, linewidths=weight * self._stroke, capstyle="round")
-            for colour, weight in ((_TRUTH, 0.75), (_FORECAST, 0.9), (_NOW, 1.15))
+            for colour, weight in ((_FORECAST, 1.2), (_TRUTH, 0.55), (_NOW, 1.2))  # a good forecast must not hide truth
         ]
         self._layers = [self._discs, self._true_paths, self._paths, *self._bodies]
         for layer in self._layers:
@@ -95,11 +96,11 @@ class _Stage:
         keys = [
             Line2D([], [], color=_NOW, linewidth=3, label="now"),
             Line2D([], [], color=_FORECAST, linewidth=3, label="forecast: pose in 1 s, path for 3 s"),
-            Patch(color=_RADIUS, label="90 % radius"),
+            Patch(color=_RADIUS, label=f"90 % radius, to {_RADIUS_TIME:g} s"),
             Line2D([], [], color=_TRUTH, linewidth=3, label="what happened"),
         ]
         self._sheet.legend(
-            handles=keys, loc="center", bbox_to_anchor=(0.5, 0.945), ncol=4, frameon=False, labelcolor=_NOW, fontsize=11
+            handles=keys, loc="center", bbox_to_anchor=(0.5, 0.945), ncol=4, frameon=False, labelcolor=_NOW, fontsize=10
         )
         self._sheet.text(0.018, 0.043, source.replace("$", r"\$"), color=_QUIET, fontsize=10, va="center")
         self._sheet.text(0.982, 0.043, result, color=_NOW, fontsize=10, va="center", ha="right")
@@ -109,10 +110,10 @@ class _Stage:
     def draw(self, scene: Sequence[Figure]) -> Image.Image:
         project = self._camera.project
         discs = (one.path[:, None] + one.path_radius[:, None, None] * _CIRCLE for one in scene)
-        self._discs.set_verts([disc for path in discs for disc in project(path)])
+        self._discs.set_verts([disc for path in discs for disc in project(path[PATH_TIMES <= _RADIUS_TIME])])
         self._true_paths.set_segments([project(one.true_path) for one in scene])
         self._paths.set_segments([project(one.path) for one in scene])
-        kinds = np.array([(one.true, one.expected, one.now) for one in scene]).swapaxes(0, 1)
+        kinds = np.array([(one.expected, one.true, one.now) for one in scene]).swapaxes(0, 1)
         for layer, poses in zip(self._bodies, kinds, strict=True):
             layer.set_segments([line for pose in poses for line in self._lines(project(pose))])
         self._canvas.restore_region(self._backdrop)

@@ -13,7 +13,7 @@ from hpttp_ros.skeleton.anatomy import hips
 from hpttp_ros.skeleton.mapping import JointMapping
 from hpttp_ros.tracking.resampling import resample
 
-_PATH_TIMES = np.linspace(0, PATH_HORIZONS[-1], 46)
+PATH_TIMES = np.linspace(0, PATH_HORIZONS[-1], 61)
 
 
 class Figure(NamedTuple):
@@ -38,7 +38,7 @@ def scenes_of(
                 times = frame.stamp + np.array([0, POSE_HORIZONS[-1]])
                 now, true = resample(*run, times)
                 expected = resample(forecast.stamps, forecast.positions, times, max_gap=np.inf)[-1]
-                times = frame.stamp + _PATH_TIMES
+                times = frame.stamp + PATH_TIMES
                 path, radius = (
                     resample(forecast.path_stamps, values, times, max_gap=np.inf)
                     for values in (forecast.path, forecast.path_radius)
