@@ -27,8 +27,9 @@ def gate(joints: Array) -> Array:
 
 
 def jumped(before: Array, after: Array, seconds: Array) -> Array:
-    """Whether all of a body moved over the ground faster than anyone can: [..., J, 3] twice and [...] to [...]."""
-    joints = np.fmin.reduce(np.linalg.norm((after - before)[..., :2], axis=-1), axis=-1)
-    if np.isnan(joints).any():  # no joint was seen in both frames
-        joints = np.where(np.isnan(joints), np.linalg.norm((middle(after) - middle(before))[..., :2], axis=-1), joints)
-    return np.asarray(joints > np.maximum(MAX_JITTER, MAX_SPEED * seconds))
+    """Whether all of a body moved faster than anyone can: [..., J, 3] twice and [...] to [...]."""
+    least = np.fmin.reduce(np.linalg.norm(after - before, axis=-1), axis=-1)
+    if np.isnan(least).any():  # no joint was seen in both frames, so these may be two ends of one body
+        apart = np.linalg.norm(middle(after) - middle(before), axis=-1) - MAX_REACH
+        least = np.where(np.isnan(least), apart, least)
+    return np.asarray(least > np.maximum(MAX_JITTER, MAX_SPEED * seconds))

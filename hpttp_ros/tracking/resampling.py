@@ -18,5 +18,7 @@ def resample(stamps: Array, values: Array, wanted: Array, max_gap: float = MAX_G
     share = np.where(
         inside & (gap <= max_gap + TOLERANCE), (wanted - stamps[before]) / np.maximum(gap, TOLERANCE), np.nan
     )
-    start = values[before]
-    return np.asarray(start + share.reshape(*share.shape, *[1] * (values.ndim - 1)) * (values[after] - start))
+    start, change = values[before], values[after]
+    change -= start
+    change *= share.reshape(*share.shape, *[1] * (values.ndim - 1)).astype(values.dtype)
+    return np.asarray(start + change)

@@ -1,0 +1,66 @@
+"""Train a model on recordings, or fine-tune one.
+
+Some people are held out, and the weights that forecast them best are kept. If it is stopped, the same command goes
+on from FILE.resume. Fine-tuning has its own defaults: 1000 steps at a rate of 0.0002.
+"""
+
+import argparse
+from pathlib import Path
+
+from hpttp_ros.cli._flags import add_settings, settings_from
+from hpttp_ros.cli._outputs import check_output
+from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_topic, recordings_from
+from hpttp_ros.errors import HpttpError
+from hpttp_ros.settings import NodeSettings
+from hpttp_ros.training.settings import FINE_TUNING, TrainingSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=PATHS_HELP)
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE", help="The checkpoint to write")
+    parser.add_argument(
+        "--fine-tune", nargs="?", const="", metavar="CHECKPOINT", help="Start from this model, or the shipped one"
+    )
+    parser.add_argument(
+        "--validation", nargs="+", type=Path, metavar="PATH", help="Validate on these people, and train on all of PATH"
+    )
+    add_topic(parser)
+    add_settings(parser, TrainingSettings)
+    add_settings(parser, NodeSettings, only=[*BAG_SETTINGS, "threads"])
+
+
+def run(args: argparse.Namespace) -> None:
+    tuning = args.fine_tune is not None
+    settings = settings_from(args, TrainingSettings, FINE_TUNING if tuning else {})
+    reading = settings_from(args, NodeSettings)
+    if args.output.exists():
+        raise HpttpError(f"{args.output} exists already: name another --output, or delete it")
+    if tuning and "body" in args:
+        raise HpttpError("a fine-tuned model keeps its body: leave out --body or --fine-tune")
+    check_output(args.output, args.output.suffix.lower())
+
+    import torch
+
+    from hpttp_ros.models.checkpoint import load_checkpoint
+    from hpttp_ros.models.spec import Spec
+    from hpttp_ros.skeleton.layouts import joint_names_of
+    from hpttp_ros.training.loop import new_predictor, train
+    from hpttp_ros.training.people import hold_out, read_people
+
+    torch.set_num_threads(reading.threads)
+    start = load_checkpoint(args.fine_tune) if tuning else None
+    spec = start.spec if start else Spec(joint_names_of(settings.body))
+    people = read_people(recordings_from(args.paths, args, reading), spec.joint_names)
+    if args.validation:
+        held_out = read_people(recordings_from(args.validation, args, reading), spec.joint_names)
+    else:
+        people, held_out = hold_out(people, settings.seed)
+    print(f"People to train on: {len(people)}; to validate on: {len(held_out)}", flush=True)
+    before, after = train(start or new_predictor(spec, people, settings.seed), people, held_out, settings, args.output)
+
+    width = max(len(name) for name in [*after, "Held out"])
+    print(f"\nMPJPE in mm at {spec.pose_times[-1]:g} s, without personalization")
+    print(f"{'Held out':{width}}  straight line  before   after")
+    for name, errors in after.items():
+        print(f"{name:{width}}  {errors.straight_line:13.1f}  {before[name].model:6.1f}  {errors.model:6.1f}")
+    print(f"\nWrote {args.output}")

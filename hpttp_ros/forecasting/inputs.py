@@ -1,0 +1,44 @@
+"""Checks what a caller passes, and puts it in the model's joint order."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.errors import HpttpError
+from hpttp_ros.skeleton.layouts import joint_names_of
+from hpttp_ros.skeleton.mapping import JointMapping
+from hpttp_ros.tracking.tracker import MAX_PEOPLE
+
+People: TypeAlias = Mapping[Any, ArrayLike] | Sequence[ArrayLike] | Array
+
+
+class Inputs:
+    def __init__(self, layout: str | Sequence[str], body: Sequence[str]) -> None:
+        names = joint_names_of(layout)
+        self._mapping, self._shape = JointMapping(names, body), (len(names), 3)
+
+    def read(self, people: People) -> tuple[list[Hashable] | None, Array]:
+        """The ids, if there are any, and [people, J, 3]."""
+        if not isinstance(people, Mapping | Sequence | np.ndarray):
+            raise HpttpError(f"people must be a dict of joints by id, or a list of joints, not {type(people).__name__}")
+        if len(people) > MAX_PEOPLE:
+            raise HpttpError(f"{len(people)} people in one frame is over the limit: pass at most {MAX_PEOPLE}")
+        bodies = np.empty((len(people), *self._shape))
+        for index, (key, joints) in enumerate(people.items() if isinstance(people, Mapping) else enumerate(people)):
+            bodies[index] = self._checked(key, joints)
+        return (list(people) if isinstance(people, Mapping) else None), self._mapping(bodies)
+
+    def _checked(self, key: Hashable, joints: ArrayLike) -> Array:
+        try:
+            joints = np.asarray(joints, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise HpttpError(f"person {key!r} is not an array of numbers: pass x, y, z for each joint") from error
+        if joints.shape != self._shape:
+            raise HpttpError(
+                f"person {key!r} has the shape {joints.shape}, not {self._shape}: "
+                "pass x, y, z for each joint that the forecaster was given, with NaN where it is unseen"
+            )
+        return joints

@@ -1,0 +1,71 @@
+"""Holds forecasts until their truth has been observed, and only then makes lessons of them."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.models.predictor import Prediction
+from hpttp_ros.models.spec import Spec
+from hpttp_ros.personalization.interface import Advice, Lessons
+from hpttp_ros.tracking.resampling import TOLERANCE, resample
+from hpttp_ros.tracking.track import Track
+
+
+class Batch(NamedTuple):
+    """The forecasts of one step, as they were made."""
+
+    stamp: float
+    tracks: Sequence[Track]
+    anchors: Array  # [B, 3]: float64 places, taken off each history so that float32 is exact enough
+    groups: Array  # [B], for calibration
+    prediction: Prediction
+    advice: Advice
+
+
+class _Entry(NamedTuple):
+    batch: Batch
+    serials: list[int]
+
+
+class Journal:
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self._serials = spec, count()
+        near = spec.future_times <= spec.pose_times[-1] + TOLERANCE
+        # One queue waits for the pose, and one for the rest of the path. NaN marks the times that are not its own.
+        self._times = np.where([near, ~near], spec.future_times, np.nan)
+        self._delays = spec.pose_times[-1], spec.path_times[-1]
+        self._queues: tuple[deque[_Entry], ...] = deque(), deque()
+
+    def note(self, batch: Batch) -> None:
+        entry = _Entry(batch, list(islice(self._serials, len(batch.tracks))))
+        for queue in self._queues:
+            queue.append(entry)
+
+    def settle(self, stamp: float) -> tuple[Lessons, Array] | None:
+        """The lessons that have fallen due, with their groups."""
+        entries, futures = [], []
+        for queue, times, delay in zip(self._queues, self._times, self._delays, strict=True):
+            while queue and queue[0].batch.stamp + delay <= stamp + TOLERANCE:
+                entries.append(queue.popleft())
+                batch = entries[-1].batch
+                for track, anchor in zip(batch.tracks, batch.anchors, strict=True):
+                    futures.append(resample(track.stamps, track.joints, batch.stamp + times) - anchor)
+        if not entries:
+            return None
+        batches = [entry.batch for entry in entries]
+        prediction = Prediction(*map(torch.cat, zip(*(batch.prediction for batch in batches), strict=True)))
+        lessons = Lessons(
+            serials=torch.tensor([serial for entry in entries for serial in entry.serials]),
+            owners=torch.tensor([track.owner for batch in batches for track in batch.tracks]),
+            prediction=prediction,
+            advice=Advice(*map(torch.cat, zip(*(batch.advice for batch in batches), strict=True))),
+            truth=prediction.to_body_frame(
+                prediction.points.new_tensor(self._spec.points(np.array(futures))), self._spec
+            ),
+        )
+        return lessons, np.concatenate([batch.groups for batch in batches])

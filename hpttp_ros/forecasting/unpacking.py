@@ -1,0 +1,40 @@
+"""From the model's batch to one `Forecast` a person."""
+
+import numpy as np
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.forecasting.forecast import Forecast
+from hpttp_ros.forecasting.journal import Batch
+from hpttp_ros.models.spec import Spec
+
+
+def unpack(batch: Batch, radius: Array, spec: Spec) -> list[Forecast]:
+    """Move the points into the caller's frame, and start both timelines with the present."""
+    prediction, count, split = batch.prediction, len(batch.tracks), spec.pose_points
+    points = (batch.advice.points @ prediction.rotation + prediction.origin).cpu().numpy() + batch.anchors[:, None]
+    poses, pose_radius = points[:, :split].reshape(count, -1, len(spec.joint_names), 3), radius[:, :split]
+    pose_radius = pose_radius.reshape(poses.shape[:3])
+    observed = np.array([track.joints[-1] for track in batch.tracks])
+    # For a hidden joint, the network's next frame is the best guess at the present.
+    present = np.where(np.isnan(observed), poses[:, 0], observed)[:, None]
+    poses = np.concatenate([present, poses], axis=1)
+    pose_radius = np.concatenate([pose_radius[:, :1], pose_radius], axis=1)
+    paths = np.concatenate([present[:, :, spec.hips].mean(axis=2), points[:, split:]], axis=1)[..., :2]
+    path_radius = np.concatenate([pose_radius[:, :1, spec.hips].min(axis=2), radius[:, split:]], axis=1)
+    path_radius = np.maximum.accumulate(path_radius, axis=1)
+    pose_times, path_times = np.append(0, spec.pose_times), np.append(0, spec.path_times)
+    return [
+        Forecast(
+            person=track.number,
+            state="new" if len(track.stamps) == 1 else "tracked",
+            joint_names=spec.joint_names,
+            observed=observed[i],
+            stamps=batch.stamp + pose_times,
+            positions=poses[i],
+            radius=pose_radius[i],
+            path_stamps=batch.stamp + path_times,
+            path=paths[i],
+            path_radius=path_radius[i],
+        )
+        for i, track in enumerate(batch.tracks)
+    ]

@@ -1,0 +1,1 @@
+"""The networks, the wrapper around them, and checkpoints."""

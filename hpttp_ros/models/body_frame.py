@@ -1,0 +1,77 @@
+"""Hidden joints and the body-centred frame, so that no network needs to know about either."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize, pad
+
+from hpttp_ros.models.constants import add_constants
+from hpttp_ros.models.spec import Spec
+
+LIMB_WEIGHT = 0.02  # limbs swing, so they place and turn the body only when the trunk is hidden
+STALE_WEIGHT = 0.05  # likewise for a joint that is hidden by now
+
+
+class Window(NamedTuple):
+    """A complete history, centred on the hips of its last frame and facing along x."""
+
+    joints: Tensor  # [B, T, J, 3]
+    seen: Tensor  # [B, T, J]: 1 where observed, 0 where filled in
+    origin: Tensor  # [B, 1, 3]
+    rotation: Tensor  # [B, 3, 3]: `body @ rotation + origin` is in the input's frame
+
+
+class BodyFrame(nn.Module):
+    rest_pose: Tensor
+    weights: Tensor
+    hips: Tensor
+    frames: Tensor
+    sine_and_cosine: Tensor
+    turning: Tensor
+    phases: Tensor
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.register_buffer("rest_pose", torch.zeros(len(spec.joint_names), 3))  # a typical pose, set by training
+        weights = np.where([name.endswith(("_hip", "_shoulder")) for name in spec.joint_names], 1, LIMB_WEIGHT)
+        add_constants(
+            self,
+            weights=weights[None] / weights.sum(),
+            hips=spec.hip_weights[None],
+            frames=np.arange(spec.history_frames)[:, None],
+            sine_and_cosine=np.array([[0.0, 1, 0, -1, 0, 0, 0, 0, 0], [1, 0, 0, 0, 1, 0, 0, 0, 0]]).T,
+            turning=[[1.0, 1, 0], [1, 1, 0], [0, 0, 0]],  # a rotation about z is cos(angle * turning + phases)
+            phases=np.pi / 2 * np.array([[0, -1, 1], [1, 0, 1], [1, 1, 0]]),
+        )
+
+    def forward(self, history: Tensor) -> Window:
+        """[B, T, J, 3], NaN where unseen. Each last frame shows at least one joint."""
+        hidden = history[..., 0].isnan()
+        seen = (~hidden).float()
+        if hidden.any():
+            joints, rotation = self._complete(history.nan_to_num(), hidden, seen)
+        else:
+            joints, rotation = history, self._place(history[:, -1], self.weights)[1]
+        origin = self.hips @ joints[:, -1]
+        centred = torch.bmm(joints.flatten(1, 2) - origin, rotation.mT)
+        return Window(centred.view_as(joints), seen, origin, rotation)
+
+    def _complete(self, joints: Tensor, hidden: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+        """A hidden joint moves with the body from where it was last seen, or first seen, or else from the rest pose."""
+        shared = normalize(seen[:, 1:] * seen[:, :-1] * self.weights, p=1, dim=2)
+        travel = pad((shared[:, :, None] @ joints.diff(dim=1)).cumsum(dim=1), (0, 0, 0, 0, 1, 0))
+        ever_seen, first_seen = seen.max(dim=1, keepdim=True)
+        source = torch.where(hidden, first_seen, self.frames).cummax(dim=1).values
+        joints = (joints - travel).gather(1, source[..., None].expand_as(joints)) + travel
+        weights = normalize(self.weights * (seen[:, -1:] + STALE_WEIGHT * ever_seen), p=1, dim=2)
+        rest_pose, rotation = self._place(joints[:, -1], weights)
+        resting = weights[:, None] @ joints + (rest_pose @ rotation)[:, None]
+        return torch.lerp(resting, joints, ever_seen[..., None]), rotation
+
+    def _place(self, pose: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """The rest pose, centred on the weighted joints, and the turn about z that best lays it on this pose."""
+        rest_pose = self.rest_pose - weights @ self.rest_pose
+        fit = ((rest_pose.mT * weights) @ pose).view(-1, 1, 9) @ self.sine_and_cosine
+        return rest_pose, torch.addcmul(self.phases, torch.atan2(*fit.chunk(2, dim=2)), self.turning).cos()

@@ -1,0 +1,40 @@
+"""The ground path and the radius, from any network's features."""
+
+import numpy as np
+import torch
+from scipy.linalg import block_diag
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from hpttp_ros.models.constants import add_constants
+from hpttp_ros.models.spec import Spec
+
+WIDTH = 192
+RADIUS_KNOTS = 5  # horizons at which the pose's radius is free; it is interpolated between them
+TYPICAL_SWERVE = 0.3  # m/s by which people depart from a straight line
+
+
+class Head(nn.Sequential):
+    times: Tensor
+    spreading: Tensor
+    typical_log_radius: Tensor
+
+    def __init__(self, spec: Spec, feature_count: int) -> None:
+        knots = np.sqrt(np.linspace(0, 1, spec.pose_frames))[:, None] * (RADIUS_KNOTS - 1) - np.arange(RADIUS_KNOTS)
+        between_knots = np.kron((1 - np.abs(knots)).clip(0), np.eye(len(spec.joint_names)))
+        spreading = block_diag(between_knots, np.eye(spec.path_frames)).T
+        sizes = [2 * spec.path_frames, len(spreading)]
+        super().__init__(nn.Linear(feature_count, WIDTH), nn.SiLU(), nn.Linear(WIDTH, sum(sizes)))
+        self.sizes = sizes
+        add_constants(
+            self,
+            times=spec.path_times[:, None],
+            spreading=spreading,
+            typical_log_radius=np.log(TYPICAL_SWERVE * spec.point_times),
+        )
+
+    def path_and_log_radius(self, features: Tensor, velocity: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, F] and [B, 1, 3] to the straight line with its correction, [B, M, 3], and [B, K]."""
+        swerve, spread = self(features).float().split_with_sizes(self.sizes, dim=1)
+        velocities = velocity.add(pad(swerve.view(len(features), -1, 2), (0, 1)), alpha=TYPICAL_SWERVE)
+        return self.times * velocities, torch.addmm(self.typical_log_radius, spread.clamp(-5, 5), self.spreading)

@@ -1,0 +1,1 @@
+"""Ways to improve a prediction from what has been seen, one a file, behind `Personalization`."""

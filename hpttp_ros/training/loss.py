@@ -1,0 +1,24 @@
+"""What training minimises."""
+
+import torch
+from torch import Tensor
+
+from hpttp_ros.forecasting.calibration import COVERAGE
+from hpttp_ros.models.predictor import Prediction
+from hpttp_ros.models.spec import Spec
+
+PATH_WEIGHT, RADIUS_WEIGHT = 0.15, 0.03
+SMALLEST_MISS = 2e-3  # m
+
+
+def forecast_loss(prediction: Prediction, truth: Tensor, spec: Spec) -> Tensor:
+    """The mean distance to the true points, plus the pinball loss of the radius, over what was observed."""
+    truth = prediction.to_body_frame(truth, spec)
+    misses: Tensor = (prediction.points - truth.nan_to_num()).norm(dim=2)
+    # A quantile of the logarithm is the logarithm of the quantile, and it weighs small radii like large ones.
+    excess = (misses.detach() + SMALLEST_MISS).log() - prediction.log_radius
+    pinball = torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess)
+    # Near horizons have small errors, and would otherwise be neglected.
+    pose, path = misses.new_tensor(spec.point_times**-0.5).tensor_split([spec.pose_points])
+    weights = torch.cat([pose / pose.sum(), PATH_WEIGHT * path / path.sum()]) * ~truth[..., 0].isnan()
+    return ((misses + RADIUS_WEIGHT * pinball) * weights).sum(dim=1).mean()
