@@ -42,7 +42,7 @@ class BodyFrame(nn.Module):
             hips=spec.hip_weights[None],
             frames=np.arange(spec.history_frames)[:, None],
             sine_and_cosine=np.array([[0.0, 1, 0, -1, 0, 0, 0, 0, 0], [1, 0, 0, 0, 1, 0, 0, 0, 0]]).T,
-            turning=[[1.0, 1, 0], [1, 1, 0], [0, 0, 0]],  # a rotation about z is cos(angle * turning + phases)
+            turning=np.outer([1.0, 1, 0], [1, 1, 0]),  # a rotation about z is cos(angle * turning + phases)
             phases=np.pi / 2 * np.array([[0, -1, 1], [1, 0, 1], [1, 1, 0]]),
         )
 
