@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from hpttp_ros.models.body_frame import BodyFrame, Window
 from hpttp_ros.models.constants import add_constants
 from hpttp_ros.models.head import Head
-from hpttp_ros.models.mlp import Mlp
+from hpttp_ros.models.networks.mlp import Mlp
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.skeleton.anatomy import mirror_order
 

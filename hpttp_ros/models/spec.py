@@ -25,6 +25,8 @@ class Spec:
     pose_frames: int = 25
     path_frames: int = 15
     path_interval: float = 0.2
+    parents: tuple[int, ...] = ()  # the joint tree, -1 at a root; needed only where the names do not tell it
+    rooted: bool = False  # as in the papers' benchmarks: poses come without a place or a heading, and need no hips
 
     @cached_property
     def hips(self) -> list[int]:
