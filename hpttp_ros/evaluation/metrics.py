@@ -1,6 +1,6 @@
 """Errors between forecast and true poses, both [..., J, 3], in metres. NaN stands for "no truth", in and out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -41,6 +41,11 @@ def aligned_distances(forecast: Array, truth: Array) -> tuple[Array, Array]:
 def bone_length_errors(forecast: Array, truth: Array, joint_names: Sequence[str]) -> Array:
     """[..., bones]: how much too long or short each edge of the body's tree is. MPBLE is their mean."""
     parents = {child: parent for parent, child in reversed(bones(joint_names))}  # one parent each: the figure has loops
+    return edge_length_errors(forecast, truth, parents)
+
+
+def edge_length_errors(forecast: Array, truth: Array, parents: Mapping[int, int]) -> Array:
+    """[..., edges]: the same for any tree, given as each child's parent."""
     forecast_lengths, true_lengths = (
         distances(pose[..., list(parents), :], pose[..., list(parents.values()), :]) for pose in (forecast, truth)
     )

@@ -1,0 +1,1 @@
+"""The paper's experiments: its data sets, its splits and its scores."""
