@@ -37,7 +37,7 @@ def standing_still(dataset: Dataset, windows: Windows) -> Array:
 def _errors(body: Body, forecast: Array, truth: Array) -> dict[str, Array]:
     """Each metric's mean over the scored joints or bones, [...], for poses [..., J, 3]."""
     # The metrics take NaN for a joint to leave out, which would flatter a network that has diverged.
-    finite = np.isfinite(forecast).all(axis=(-2, -1))
+    finite = np.asarray(np.isfinite(forecast).all(axis=(-2, -1)))
     forecast = np.where(finite[..., None, None], forecast, 0)
     forecast, truth = (body.complete(poses.astype(float)) for poses in (forecast, truth))
     misses = distances(forecast, truth)
