@@ -1,7 +1,9 @@
 """What the forecaster says about one person."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from hpttp_ros.arrays import Array
 
@@ -23,3 +25,8 @@ class Forecast:
     path_stamps: Array  # [M]
     path: Array  # [M, 2]: the hips over the ground
     path_radius: Array  # [M]
+
+    def copy(self) -> "Forecast":
+        """One that shares no array with this."""
+        values: list[Any] = [value.copy() if isinstance(value, np.ndarray) else value for value in vars(self).values()]
+        return Forecast(*values)

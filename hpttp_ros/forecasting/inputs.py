@@ -22,7 +22,7 @@ class Inputs:
 
     def read(self, people: People) -> tuple[list[Hashable] | None, Array]:
         """The ids, if there are any, and [people, J, 3]."""
-        if not isinstance(people, Mapping | Sequence | np.ndarray):
+        if not isinstance(people, Mapping | Sequence | np.ndarray) or getattr(people, "ndim", 1) == 0:
             raise HpttpError(f"people must be a dict of joints by id, or a list of joints, not {type(people).__name__}")
         if len(people) > MAX_PEOPLE:
             raise HpttpError(f"{len(people)} people in one frame is over the limit: pass at most {MAX_PEOPLE}")
@@ -33,8 +33,10 @@ class Inputs:
 
     def _checked(self, key: Hashable, joints: ArrayLike) -> Array:
         try:
+            if isinstance(joints, np.ma.MaskedArray):  # `asarray` would uncover what the mask hides
+                joints = np.where(joints.mask, np.nan, joints.data)
             joints = np.asarray(joints, dtype=float)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise HpttpError(f"person {key!r} is not an array of numbers: pass x, y, z for each joint") from error
         if joints.shape != self._shape:
             raise HpttpError(

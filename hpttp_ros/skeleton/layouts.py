@@ -1,6 +1,6 @@
 """The joint orders that trackers use. Left and right are the person's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hpttp_ros.errors import HpttpError
 
@@ -67,6 +67,8 @@ def joint_names_of(layout: str | Sequence[str]) -> tuple[str, ...]:
         if layout not in LAYOUTS:
             raise HpttpError(f"unknown layout {layout!r}: list the joints by name, or choose from {', '.join(LAYOUTS)}")
         return LAYOUTS[layout]
+    if not isinstance(layout, Iterable) or isinstance(layout, set | frozenset):
+        raise HpttpError(f"a {type(layout).__name__} gives no order of joints: list them by name, or name a layout")
     names = tuple(str(name) for name in layout)
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise HpttpError(f"the joint {', '.join(repeated)} is listed twice: give each joint its own name")

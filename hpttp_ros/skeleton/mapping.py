@@ -28,11 +28,12 @@ class JointMapping:
         unknown = [joint for joint in given if joint not in _KNOWN and joint not in body]
         if missing and unknown:
             raise HpttpError(
-                f"unknown joint {', '.join(map(repr, unknown))}: the joints still missing are {', '.join(missing)}"
+                f"unknown joint {', '.join(map(repr, unknown))}: the joints still missing are {', '.join(missing)}. "
+                "Use those names, or add them and pass NaN for them"
             )
         if not self._present.any():
             raise HpttpError(f"none of the given joints can be forecast: name some of {', '.join(body)}")
 
     def __call__(self, joints: Array) -> Array:
         """[..., given, 3] to [..., body, 3]."""
-        return np.where(self._present[:, None], joints[..., self._order, :], np.nan)
+        return np.where(self._present[:, None], joints.take(self._order, axis=-2), np.nan)

@@ -12,18 +12,21 @@ MAX_JITTER = 0.35  # m that a whole body may seem to move, however close two sta
 
 def middle(joints: Array) -> Array:
     """The median of the seen joints, [..., J, 3] to [..., 3]. Several times faster than `np.nanmedian`."""
-    seen = (~np.isnan(joints)).sum(axis=-2, keepdims=True)
-    return np.take_along_axis(np.sort(joints, axis=-2), seen // 2, axis=-2)[..., 0, :]
+    ordered, seen = np.sort(joints, axis=-2), ~np.isnan(joints)
+    if seen.all():
+        return ordered[..., joints.shape[-2] // 2, :]
+    return np.take_along_axis(ordered, seen.sum(axis=-2, keepdims=True) // 2, axis=-2)[..., 0, :]
 
 
 def gate(joints: Array) -> Array:
     """[..., J, 3] with NaN for each joint that is not finite, exactly zero, or out of the body's reach."""
     size = np.abs(joints).max(axis=-1, keepdims=True)
     joints = np.where((size > 0) & (size < MAX_COORDINATE), joints, np.nan)
-    reach = np.linalg.norm(joints - middle(joints)[..., None, :], axis=-1, keepdims=True)
-    # The innermost joint always passes: a body of absurd size is still someone.
-    limit = np.fmax(MAX_REACH, np.fmin.reduce(reach, axis=-2, keepdims=True))
-    return np.where(reach <= limit, joints, np.nan)
+    reach = np.linalg.norm(joints - middle(joints)[..., None, :], axis=-1)
+    passed = reach <= MAX_REACH
+    if not passed.all():  # a body of absurd size is still someone, so its one innermost joint passes
+        passed |= np.arange(reach.shape[-1]) == np.fmin(reach, np.inf).argmin(axis=-1)[..., None]
+    return np.where(passed[..., None], joints, np.nan)
 
 
 def jumped(before: Array, after: Array, seconds: Array) -> Array:

@@ -10,13 +10,14 @@ from hpttp_ros.tracking.resampling import TOLERANCE
 
 SHORTEST_INTERVAL = 0.008  # s between kept frames, so that a very fast tracker costs no more memory
 VELOCITY_SPAN = 0.5  # s
+NO_ID = object()
 
 
 class Track:
     def __init__(self, number: int, owner: int, stamp: float, joints: Array) -> None:
         self.number = number
         self.owner = owner  # shared by the tracks that came under one id
-        self.id: Hashable = None  # the caller's, if they give any
+        self.id: Hashable = NO_ID  # the caller's, if they give any
         self.stamps: Array = np.array([stamp])
         self.joints: Array = joints[None]  # [frames, J, 3], NaN where unseen
 
