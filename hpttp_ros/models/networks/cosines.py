@@ -4,11 +4,9 @@ import numpy as np
 from torch import Tensor, nn
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.errors import HpttpError
 from hpttp_ros.models.constants import add_constants
 from hpttp_ros.models.networks.distances import MILLIMETRES
 from hpttp_ros.models.networks.layers import full_precision
-from hpttp_ros.models.spec import Spec
 
 
 def dct_matrix(frames: int) -> Array:
@@ -16,11 +14,6 @@ def dct_matrix(frames: int) -> Array:
     matrix = np.sqrt(2 / frames) * np.cos(np.pi * np.outer(np.arange(frames), np.arange(frames) + 0.5) / frames)
     matrix[0] /= np.sqrt(2)
     return np.asarray(matrix)
-
-
-def require_history(spec: Spec, least: int, network: str) -> None:
-    if spec.history_frames < least:
-        raise HpttpError(f"{network} needs history_frames of at least {least}, but it is {spec.history_frames}")
 
 
 class PaddedCosines(nn.Module):
