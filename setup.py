@@ -15,7 +15,7 @@ setup(
     maintainer_email=manifest.find("maintainer").get("email"),
     license=manifest.findtext("license"),
     packages=find_packages(include=["hpttp_ros*"]),
-    package_data={"hpttp_ros": ["py.typed", "models/weights/*"]},
+    package_data={"hpttp_ros": ["py.typed", "models/weights/*", "training/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/hpttp_ros"]),
         ("share/hpttp_ros", ["package.xml"]),
@@ -23,7 +23,9 @@ setup(
     ],
     python_requires=">=3.10",
     # No versions for torch and NumPy: a robot's own builds must satisfy them.
-    install_requires=["matplotlib", "numpy", "pyyaml", "rosbags>=0.11", "safetensors", "scipy", "torch", "tqdm"],
+    install_requires=[
+        *("matplotlib", "numpy", "pillow", "pyyaml", "rosbags>=0.11", "safetensors", "scipy", "torch", "tqdm")
+    ],
     # The tests build a wheel with setuptools, and colcon refuses version 80 and later.
     extras_require={"dev": ["mypy~=2.5.0", "pytest", "ruff~=0.17.8", "setuptools>=70.1,<80", "types-PyYAML"]},
     entry_points={

@@ -8,10 +8,12 @@
     # The tracker's joint order, such as body13, coco17 or zed34
     # layout: "body13"
 
-    # memory learns from everyone seen; frozen runs the model as trained
+    # memory learns from everyone seen; hpttp is the paper's method; frozen runs the model as trained
     personalization: "memory"
     # A model made by hpttp train; empty for the shipped one
     checkpoint: ""
+    # module:Class, if the checkpoint holds a network of your own
+    network: ""
     # auto (CUDA if there is one), cpu, cuda or cuda:N
     device: "auto"
     # Moments of motion that the memory keeps
@@ -25,3 +27,23 @@
     marker_rate: 10.0
     # CPU threads that torch may use
     threads: 1
+
+    # The rest matter only with personalization: "hpttp".
+    # The learning rate at test time
+    hpttp_rate: 0.001
+    # Scale that rate by the prediction discrepancy
+    hpttp_dynamic: true
+    # The least time between one person's updates, in seconds
+    hpttp_interval: 0.5
+    # People who have weights of their own at one time
+    hpttp_people: 8
+    # Gradient steps in an update
+    hpttp_steps: 1
+    # Entries in a person's queue
+    hpttp_queue: 36
+    # Entries that make the reference
+    hpttp_neighbours: 12
+    # The share of the helper that outlasts an update
+    hpttp_momentum: 0.95
+    # Updates after which the weights return to the trained ones
+    hpttp_rollback: 72

@@ -1,7 +1,7 @@
 """Settings, each declared once: keywords, flags, ROS parameters and YAML all follow from these fields."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -41,16 +41,49 @@ class Settings:
             raise HpttpError(f"unknown setting {', '.join(unknown)}: choose from {', '.join(names)}")
         return cls(**values)
 
+    def part(self, kind: type[Chosen]) -> Chosen:
+        """Those of these settings that a base class declares."""
+        return kind(**{declared.name: getattr(self, declared.name) for declared in fields(kind)})
+
+
+@dataclass(frozen=True)
+class ViewSettings(Settings):
+    """The views of a history that H/P-TTP's helper is shown. They are chosen in training, and stored with it."""
+
+    implicit_views: int = setting(8, "Views from the learned augmenter", within=(0, 64))
+    explicit_views: int = setting(8, "Noisy views", within=(0, 64))
+    least_variance: float = setting(10.0, "Of the first noisy view, in mm²; each next adds 5", within=(0.0, 1e4))
+    implicit_cap: float = setting(20.0, "How far the learned augmenter may move a joint, in mm", within=(0.1, 1000.0))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.implicit_views + self.explicit_views:
+            raise HpttpError("the helper needs a view: raise implicit_views or explicit_views above 0")
+
 
 @dataclass(frozen=True)
 class ForecasterSettings(Settings):
     personalization: str = setting(
-        "memory", "memory learns from everyone seen; frozen runs the model as trained", choices=("memory", "frozen")
+        "memory",
+        "memory learns from everyone seen; hpttp is the paper's method; frozen runs the model as trained",
+        choices=("memory", "hpttp", "frozen"),
     )
     checkpoint: str = setting("", "A model made by hpttp train; empty for the shipped one")
+    network: str = setting("", "module:Class, if the checkpoint holds a network of your own")
     device: str = setting("auto", "auto (CUDA if there is one), cpu, cuda or cuda:N")
     memory_size: int = setting(4096, "Moments of motion that the memory keeps", within=(64, 65536))
     coast_time: float = setting(1.5, "Seconds for which someone unseen is still forecast", within=(0.5, 10.0))
+    hpttp_rate: float = setting(1e-3, "The learning rate at test time", within=(0.0, 1.0))
+    hpttp_dynamic: bool = setting(True, "Scale that rate by the prediction discrepancy")
+    hpttp_interval: float = setting(
+        0.5, "The least time between one person's updates, in seconds", within=(0.0, 3600.0)
+    )
+    hpttp_people: int = setting(8, "People who have weights of their own at one time", within=(1, 100))
+    hpttp_steps: int = setting(1, "Gradient steps in an update", within=(1, 100))
+    hpttp_queue: int = setting(36, "Entries in a person's queue", within=(1, 10_000))
+    hpttp_neighbours: int = setting(12, "Entries that make the reference", within=(1, 10_000))
+    hpttp_momentum: float = setting(0.95, "The share of the helper that outlasts an update", within=(0.0, 1.0))
+    hpttp_rollback: int = setting(72, "Updates after which the weights return to the trained ones", within=(1, 10**9))
 
 
 @dataclass(frozen=True)
@@ -68,4 +101,4 @@ class NodeSettings(ForecasterSettings):
 
     def for_forecaster(self) -> dict[str, Any]:
         """The keywords of a `Forecaster` that behaves as the node's does."""
-        return {declared.name: getattr(self, declared.name) for declared in fields(ForecasterSettings)}
+        return asdict(self.part(ForecasterSettings))

@@ -114,7 +114,7 @@ def test_a_node_that_dies_is_reported(running):
 
 @needs_ros
 def test_several_recordings_are_refused(tmp_path, capsys):
-    for person, stamps, positions in simulate_walkers(2, 1).tracks():
+    for person, stamps, positions, _ in simulate_walkers(2, 1).tracks():
         save_clip(tmp_path / person / "1.npz", stamps, positions)
     assert "holds 2 recordings" in refusal(capsys, "demo", tmp_path, "--output", tmp_path / "demo.gif")
 

@@ -18,7 +18,7 @@ BASELINES = ["zero_velocity", "constant_velocity", "smoothed_velocity"]
 @pytest.fixture
 def clips(tmp_path):
     for name, speed in (("ada", 1.4), ("bob", 0.5)):
-        ((_, stamps, positions),) = simulate_straight_walk(speed, 4.5, rate=20).tracks()
+        ((_, stamps, positions, _),) = simulate_straight_walk(speed, 4.5, rate=20).tracks()
         save_clip(tmp_path / "clips" / name / "1.npz", stamps, positions)
     return tmp_path / "clips"
 

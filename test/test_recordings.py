@@ -35,7 +35,7 @@ def test_clips_follow_in_name_order_on_one_set_of_joints(tmp_path):
     assert np.diff(stamps).tolist() == [1, 10, 0.5]
     np.testing.assert_allclose(people[3][1][1:], POSES[2, 1:], atol=1e-6)
     assert np.isnan(people[3][1][0]).all()
-    assert [(person, stamps[0]) for person, stamps, _ in recording.tracks()] == [("ada", 50), ("ada", 7)]
+    assert [(person, stamps[0]) for person, stamps, *_ in recording.tracks()] == [("ada", 50), ("ada", 7)]
 
 
 def test_recordings_are_found_at_any_depth_once_and_named_apart(tmp_path):

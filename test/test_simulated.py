@@ -47,6 +47,6 @@ def test_walkers_turn_and_stop_and_keep_apart():
 
 @pytest.mark.parametrize("speed", [0.0, 0.8, 2.0])
 def test_a_straight_walk_keeps_its_speed_and_faces_its_way(speed):
-    ((_, stamps, positions),) = simulate_straight_walk(speed, 10, heading=np.pi / 2).tracks()
+    ((_, stamps, positions, _),) = simulate_straight_walk(speed, 10, heading=np.pi / 2).tracks()
     np.testing.assert_allclose(place(positions), np.outer(stamps - stamps[0], [0, speed]), atol=0.05)
     assert (joint("left_hip", positions)[:, 0] < joint("right_hip", positions)[:, 0]).all()

@@ -3,23 +3,16 @@
 import numpy as np
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.models.predictor import Prediction
 from hpttp_ros.models.spec import Spec
-from hpttp_ros.personalization.interface import Advice
 
 COVERAGE = 0.9
+QUANTILE = COVERAGE + 0.005  # misses come in bursts, and a running quantile lags behind them
 SPEEDS = np.array([0.25, 0.8])  # m/s between standing, strolling and walking
 SETTLED = 1.0  # s of history
 GROUPS = 2 * (len(SPEEDS) + 1)
 LIFETIME = 150  # forecasts over which a miss fades
 PRIOR = 3.0  # forecasts' worth of belief that the model's radius is right
 SCORES = np.linspace(-3, 3, 49)  # the edges of bins of log(miss / radius)
-NOVELTY_POWER = 0.2
-
-
-def plain_radius(prediction: Prediction, advice: Advice) -> Array:
-    """The radius before calibration, [B, K]: the model's own, narrowed where the motion is familiar."""
-    return (prediction.log_radius.exp() * advice.novelty[:, None] ** NOVELTY_POWER).cpu().numpy()
 
 
 def group_of(age: Array, speed: Array) -> Array:
@@ -46,5 +39,5 @@ class Calibration:
         counts[:] = counts * np.exp(-added.sum(axis=1, keepdims=True) / LIFETIME) + added
         below = counts.cumsum(axis=1)
         # How many bins, the last in part, lie under the wanted quantile.
-        filled = ((COVERAGE * below[:, -1:] - below) / (counts + 1e-9) + 1).clip(0, 1).sum(axis=1)
+        filled = ((QUANTILE * below[:, -1:] - below) / (counts + 1e-9) + 1).clip(0, 1).sum(axis=1)
         self.scales[group] = np.exp(SCORES[0] + filled * (SCORES[1] - SCORES[0]))[self._frames]

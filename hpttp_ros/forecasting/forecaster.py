@@ -13,7 +13,7 @@ import torch
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.forecasting.calibration import Calibration, group_of, plain_radius
+from hpttp_ros.forecasting.calibration import Calibration, group_of
 from hpttp_ros.forecasting.coasting import coast
 from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.forecasting.inputs import Inputs, People
@@ -22,15 +22,15 @@ from hpttp_ros.forecasting.live_error import LiveError
 from hpttp_ros.forecasting.unpacking import unpack
 from hpttp_ros.models.checkpoint import load_checkpoint
 from hpttp_ros.models.devices import choose_device
-from hpttp_ros.personalization.frozen import Frozen
-from hpttp_ros.personalization.interface import Personalization
-from hpttp_ros.personalization.memory import Memory
+from hpttp_ros.personalization.methods import personalization_for
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.tracking.resampling import TOLERANCE, resample
 from hpttp_ros.tracking.track import Track
 from hpttp_ros.tracking.tracker import MAX_PEOPLE, Tracker
 
 LESSONS_PER_SECOND = 8  # closer frames teach nothing new
+LAST_STAMP = 1e11  # s; a larger one is in another unit
+LATE = 0.25  # s back in time within which a frame is merely out of order, and beyond which the clock has been reset
 
 
 class Forecaster:
@@ -45,17 +45,15 @@ class Forecaster:
             settings["checkpoint"] = os.fspath(checkpoint) if isinstance(checkpoint, os.PathLike) else checkpoint or ""
         self.settings = ForecasterSettings.of(settings)
         self.device = choose_device(self.settings.device)
-        self._predictor = load_checkpoint(self.settings.checkpoint).to(self.device)
+        self._predictor = load_checkpoint(self.settings.checkpoint, self.settings.network).to(self.device)
         self._spec = spec = self._predictor.spec
+        if spec.rooted:
+            raise HpttpError(f"{self.settings.checkpoint} is a benchmark's model, blind to travel: use hpttp train's")
         self.joint_names = spec.joint_names
         self._inputs = Inputs(joint_names, spec.joint_names)
         seconds_kept = max(-spec.history_times[0], spec.path_times[-1] + 1)
         self._tracker = Tracker(self.settings.coast_time, seconds_kept)
-        self.personalization: Personalization = (
-            Memory(self._predictor, self.settings.memory_size)
-            if self.settings.personalization == "memory"
-            else Frozen()
-        )
+        self.personalization = personalization_for(self._predictor, self.settings)
         self._journal, self._live_error = Journal(spec), LiveError(spec)
         self._calibrations = lru_cache(MAX_PEOPLE)(lambda _: Calibration(spec))
         self._stamp = -math.inf
@@ -72,9 +70,9 @@ class Forecaster:
         if not isinstance(stamp, Real):
             raise HpttpError(f"the stamp must be a number of seconds, not {stamp!r}")
         stamp, (ids, bodies) = float(stamp), self._inputs.read(people)
-        if not math.isfinite(stamp):
-            logging.getLogger(__name__).warning("Skipped a frame stamped %s: check the tracker's clock", stamp)
-            return dict(self._answer)
+        if not abs(stamp) < LAST_STAMP or TOLERANCE < self._stamp - stamp <= LATE:
+            logging.getLogger(__name__).warning("Skipped a frame stamped %s: pass seconds, in order", stamp)
+            return self._answer_copy()
         if stamp < self._stamp - TOLERANCE:  # no history may hold a frame from the future
             self._learn(math.inf)
             self._tracker.reset()
@@ -86,25 +84,31 @@ class Forecaster:
             self._learn(stamp)
         fresh: dict[Track, Forecast] = {}
         if seen := [track for track in tracks.values() if track.seen_at(stamp)]:
-            batch = self._predict(stamp, seen)
+            batch = self._predict(stamp, seen, adapt=lesson_due)
             fresh = dict(zip(seen, unpack(batch, self._radius(batch), self._spec), strict=True))
             if lesson_due:
                 self._journal.note(batch)
         self._latest = {track: fresh.get(track) or self._latest[track] for track in tracks.values()}
         self._answer = {key: fresh.get(track) or coast(self._latest[track], stamp) for key, track in tracks.items()}
-        return dict(self._answer)
+        return self._answer_copy()
 
     def live_error(self) -> tuple[float, float] | None:
         """The recent mean error of the last pose in metres, ours and the better straight line's, once there is any."""
         return self._live_error.read()
 
-    def _predict(self, stamp: float, tracks: list[Track]) -> Batch:
+    def _answer_copy(self) -> dict[Any, Forecast]:
+        """Callers may write on what they get."""
+        return {key: forecast.copy() for key, forecast in self._answer.items()}
+
+    def _predict(self, stamp: float, tracks: list[Track], adapt: bool) -> Batch:
         times = stamp + self._spec.history_times
         history = np.array([resample(track.stamps, track.joints, times, math.inf) for track in tracks])
         anchors = np.fmax.reduce(history[:, -1], axis=1)
         history -= anchors[:, None, None]
         prediction = self._predictor(torch.as_tensor(history, dtype=torch.float32, device=self.device))
         owners = torch.tensor([track.owner for track in tracks], device=self.device)
+        if adapt:
+            self.personalization.adapt(stamp, prediction, owners)
         advice = self.personalization.advise(prediction, owners)
         ages = stamp - np.array([track.stamps[0] for track in tracks])
         groups = group_of(ages, prediction.velocities[:, 1].norm(dim=1).cpu().numpy())
@@ -113,7 +117,7 @@ class Forecaster:
     def _radius(self, batch: Batch) -> Array:
         kinds = zip(batch.tracks, batch.groups, strict=True)
         scales = [self._calibrations(self._circle(track.owner)).scales[group] for track, group in kinds]
-        return np.asarray(plain_radius(batch.prediction, batch.advice) * scales)
+        return np.asarray(batch.advice.radius.cpu().numpy() * scales)
 
     def _learn(self, stamp: float) -> None:
         if not (due := self._journal.settle(stamp)):
@@ -121,8 +125,7 @@ class Forecaster:
         lessons, groups = due
         self.personalization.learn(lessons)
         self._live_error.learn(lessons)
-        misses = (lessons.truth - lessons.advice.points).norm(dim=2).cpu().numpy()
-        ratios = misses / plain_radius(lessons.prediction, lessons.advice)
+        ratios = ((lessons.truth - lessons.advice.points).norm(dim=2) / lessons.advice.radius).cpu().numpy()
         circles = np.array([self._circle(owner) for owner in lessons.owners.tolist()])
         for circle, group in set(zip(circles.tolist(), groups.tolist(), strict=True)):
             self._calibrations(circle).learn(group, ratios[(circles == circle) & (groups == group)])

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from hpttp_ros.arrays import Array
+from hpttp_ros.models.body_frame import to_body_frame
 from hpttp_ros.models.predictor import Prediction
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.personalization.interface import Advice, Lessons
@@ -59,13 +60,13 @@ class Journal:
             return None
         batches = [entry.batch for entry in entries]
         prediction = Prediction(*map(torch.cat, zip(*(batch.prediction for batch in batches), strict=True)))
+        truth = prediction.points.new_tensor(self._spec.points(np.array(futures)))
         lessons = Lessons(
             serials=torch.tensor([serial for entry in entries for serial in entry.serials]),
+            stamps=torch.tensor([batch.stamp for batch in batches for _ in batch.tracks], dtype=torch.float64),
             owners=torch.tensor([track.owner for batch in batches for track in batch.tracks]),
             prediction=prediction,
             advice=Advice(*map(torch.cat, zip(*(batch.advice for batch in batches), strict=True))),
-            truth=prediction.to_body_frame(
-                prediction.points.new_tensor(self._spec.points(np.array(futures))), self._spec
-            ),
+            truth=to_body_frame(truth, prediction.origin, prediction.rotation, self._spec),
         )
         return lessons, np.concatenate([batch.groups for batch in batches])

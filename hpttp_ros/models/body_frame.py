@@ -23,6 +23,22 @@ class Window(NamedTuple):
     rotation: Tensor  # [B, 3, 3]: `body @ rotation + origin` is in the input's frame
 
 
+def to_body_frame(points: Tensor, origin: Tensor, rotation: Tensor, spec: Spec) -> Tensor:
+    """[B, K, 3] points, from the input's frame to that of their window."""
+    with torch.autocast(points.device.type, enabled=False):
+        points = (points - origin) @ rotation.mT
+    points[:, spec.pose_points :, 2] *= 0  # the path has no height; NaN stays NaN
+    return points
+
+
+class RootedFrame(nn.Module):
+    """For complete histories that are in the body's frame already."""
+
+    def forward(self, history: Tensor) -> Window:
+        rotation = torch.eye(3, device=history.device).expand(len(history), 3, 3)
+        return Window(history, torch.ones_like(history[..., 0]), history.new_zeros(len(history), 1, 3), rotation)
+
+
 class BodyFrame(nn.Module):
     rest_pose: Tensor
     weights: Tensor

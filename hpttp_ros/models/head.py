@@ -8,10 +8,12 @@ from torch.nn.functional import pad
 
 from hpttp_ros.models.constants import add_constants
 from hpttp_ros.models.spec import Spec
+from hpttp_ros.models.summary import SUMMARY_SIZE
 
 WIDTH = 192
 RADIUS_KNOTS = 5  # horizons at which the pose's radius is free; it is interpolated between them
 TYPICAL_SWERVE = 0.3  # m/s by which people depart from a straight line
+CONFIDENCE = 0.8  # on new people, how much of its departure from the typical radius the head has earned
 
 
 class Head(nn.Sequential):
@@ -19,12 +21,12 @@ class Head(nn.Sequential):
     spreading: Tensor
     typical_log_radius: Tensor
 
-    def __init__(self, spec: Spec, feature_count: int) -> None:
+    def __init__(self, spec: Spec) -> None:
         knots = np.sqrt(np.linspace(0, 1, spec.pose_frames))[:, None] * (RADIUS_KNOTS - 1) - np.arange(RADIUS_KNOTS)
         between_knots = np.kron((1 - np.abs(knots)).clip(0), np.eye(len(spec.joint_names)))
         spreading = block_diag(between_knots, np.eye(spec.path_frames)).T
         sizes = [2 * spec.path_frames, len(spreading)]
-        super().__init__(nn.Linear(feature_count, WIDTH), nn.SiLU(), nn.Linear(WIDTH, sum(sizes)))
+        super().__init__(nn.Linear(SUMMARY_SIZE, WIDTH), nn.SiLU(), nn.Linear(WIDTH, sum(sizes)))
         self.sizes = sizes
         add_constants(
             self,
@@ -36,5 +38,7 @@ class Head(nn.Sequential):
     def path_and_log_radius(self, features: Tensor, velocity: Tensor) -> tuple[Tensor, Tensor]:
         """[B, F] and [B, 1, 3] to the straight line with its correction, [B, M, 3], and [B, K]."""
         swerve, spread = self(features).float().split_with_sizes(self.sizes, dim=1)
-        velocities = velocity.add(pad(swerve.view(len(features), -1, 2), (0, 1)), alpha=TYPICAL_SWERVE)
-        return self.times * velocities, torch.addmm(self.typical_log_radius, spread.clamp(-5, 5), self.spreading)
+        velocities = velocity.add(pad(swerve.view(len(features), len(self.times), 2), (0, 1)), alpha=TYPICAL_SWERVE)
+        confidence = 1 if self.training else CONFIDENCE
+        log_radius = torch.addmm(self.typical_log_radius, spread.clamp(-5, 5), self.spreading, alpha=confidence)
+        return self.times * velocities, log_radius

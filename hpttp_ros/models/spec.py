@@ -30,12 +30,12 @@ class Spec:
 
     @cached_property
     def hips(self) -> list[int]:
-        return hips(self.joint_names)
+        return [] if self.rooted else hips(self.joint_names)
 
     @cached_property
     def hip_weights(self) -> Array:
         """[J]: takes a pose to the midpoint of its hips."""
-        return np.bincount(self.hips, minlength=len(self.joint_names)) / 2
+        return np.isin(np.arange(len(self.joint_names)), self.hips) / 2
 
     @cached_property
     def history_times(self) -> Array:

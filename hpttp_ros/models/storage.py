@@ -1,13 +1,14 @@
-"""Our one file format: safetensors, with a version and a JSON description in the metadata."""
+"""Our one file format: safetensors, with a version, a checksum and a JSON description in the metadata."""
 
 import json
 import os
+import zlib
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from hpttp_ros.errors import HpttpError
 
@@ -15,9 +16,13 @@ FORMAT_VERSION = 1
 
 
 def write_tensors(path: Path, kind: str, tensors: dict[str, Tensor], description: dict[str, Any]) -> None:
+    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    header = {"kind": kind, "format_version": FORMAT_VERSION, "crc32": _checksum(tensors), **description}
+    write_atomically(path, save(tensors, {"hpttp_ros": json.dumps(header)}))
+
+
+def write_atomically(path: Path, data: bytes) -> None:
     """Whenever this is interrupted, `path` holds either the old file or the new one, whole."""
-    header = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, **description})
-    data = save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, {"hpttp_ros": header})
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
@@ -43,4 +48,25 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
         raise HpttpError(f"{path} was written by a newer hpttp_ros: upgrade the package to open it")
     if found != kind:
         raise HpttpError(f"{path} is a {found}, not a {kind}: give the file named by hpttp train --output")
+    if description.pop("crc32", None) != _checksum(tensors):
+        raise HpttpError(f"{path} is damaged, for its checksum is wrong: copy it again")
     return tensors, description
+
+
+def weights_of(module: nn.Module) -> dict[str, Tensor]:
+    """Half precision halves the file and moves a forecast by under a millimetre. Statistics may not fit in it."""
+    parameters = dict(module.named_parameters())
+    return {name: value.half() if name in parameters else value for name, value in module.state_dict().items()}
+
+
+def restore(module: nn.Module, weights: dict[str, Tensor], path: Path) -> None:
+    try:
+        module.eval().load_state_dict(weights)
+    except RuntimeError as error:
+        raise HpttpError(f"the weights in {path} do not fit the model that it describes: train it again") from error
+    if not all(weight.isfinite().all() for weight in weights.values()):
+        raise HpttpError(f"some weights in {path} are not finite: copy it again, or train it again")
+
+
+def _checksum(tensors: dict[str, Tensor]) -> int:
+    return zlib.crc32(b"".join(tensors[name].numpy().tobytes() for name in sorted(tensors)))

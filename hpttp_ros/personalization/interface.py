@@ -1,7 +1,8 @@
 """What every method of personalization is given, and what it gives back."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from hpttp_ros.models.predictor import Prediction
@@ -11,21 +12,34 @@ class Advice(NamedTuple):
     points: Tensor  # [B, K, 3]: the forecast to issue, in the body's frame
     suggestion: Tensor  # [B, K, 3]: the change that the method proposed, before it was weighed
     novelty: Tensor  # [B]: 1 for motion like none seen before, towards 0 for the familiar
+    radius: Tensor  # [B, K], before calibration
+
+    @classmethod
+    def plainly(cls, points: Tensor, log_radius: Tensor) -> "Advice":
+        return cls(points, torch.zeros_like(points), points.new_ones(len(points)), log_radius.exp())
 
 
 class Lessons(NamedTuple):
     """Earlier forecasts, and the truth that has arrived since. Each is taught twice: its pose, later its far path."""
 
     serials: Tensor  # [B]: the same both times
+    stamps: Tensor  # [B], float64: when each was made
     owners: Tensor  # [B]
     prediction: Prediction
     advice: Advice
     truth: Tensor  # [B, K, 3], in the body's frame; NaN where unobserved, still to come or already taught
 
 
-class Personalization(Protocol):
-    shares_between_people: bool
+class Personalization:
+    """By itself it changes nothing: this is `frozen`, the model as trained."""
 
-    def advise(self, prediction: Prediction, owners: Tensor) -> Advice: ...
+    shares_between_people = False
 
-    def learn(self, lessons: Lessons) -> None: ...
+    def adapt(self, stamp: float, prediction: Prediction, owners: Tensor) -> None:
+        """Called before `advise`, at those moments that will come back as lessons."""
+
+    def advise(self, prediction: Prediction, owners: Tensor) -> Advice:
+        return Advice.plainly(prediction.points, prediction.log_radius)
+
+    def learn(self, lessons: Lessons) -> None:
+        """Called as the truth arrives."""

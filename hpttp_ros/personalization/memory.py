@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from hpttp_ros.models.predictor import KEY_SIZE, Prediction, Predictor
-from hpttp_ros.personalization.interface import Advice, Lessons
+from hpttp_ros.personalization.interface import Advice, Lessons, Personalization
 from hpttp_ros.personalization.slots import Slots
 from hpttp_ros.personalization.trust import Trust
 
@@ -14,11 +14,14 @@ KERNEL_WIDTH = 0.17  # the drop in cosine similarity at which a moment counts 1/
 STRANGER_PENALTY = 0.02  # off the similarity of another person's moments
 NOISE = 0.3  # the variance of an error that no neighbour could explain, relative to the rest
 DOUBT = 0.35  # the share of the model's own movement that gives way to what the neighbours really did
+RADIUS_PRIOR = 0.6  # the weight of the model's own radius, beside about 1 for close neighbours
+RADIUS_PER_MISS = 1.8
+NOVELTY_POWER = 0.2  # the radius narrows where the motion is familiar
 MOST_ADMITTED = 4  # at a time, so that a crowd adds only its most novel moments
 LEAST_TRUTH = 0.3  # the share of a moment's points that must have been observed
 
 
-class Memory:
+class Memory(Personalization):
     """Each moment is kept as seen, in row `slot`, and mirrored, in row `size + slot`."""
 
     shares_between_people = True
@@ -27,7 +30,7 @@ class Memory:
         self._predictor, self._size, self._slots, self._trust = predictor, size, Slots(size), Trust(predictor)
         like = predictor.point_times
         self._keys = like.new_zeros(2, 2 * size, KEY_SIZE)
-        self._errors = like.new_zeros(2 * size, len(like), 4)  # x, y, z, and 1 where they are known
+        self._errors = like.new_zeros(2 * size, len(like), 5)  # x, y, z; 1 if known; the issued forecast's miss
         self._owners = torch.zeros(size, dtype=torch.long, device=like.device)
         self._noise = NOISE * torch.eye(NEIGHBOURS, device=like.device)
 
@@ -37,21 +40,26 @@ class Memory:
     def advise(self, prediction: Prediction, owners: Tensor) -> Advice:
         rows, weights, novelty = self._neighbours(prediction.key, owners)
         totals = embedding_bag(rows, self._errors.flatten(1), per_sample_weights=weights, mode="sum")
-        errors, known = totals.view(len(rows), -1, 4).split_with_sizes([3, 1], dim=2)
+        errors, known, misses = totals.view(len(rows), -1, 5).split_with_sizes([3, 1, 1], dim=2)
         # Where some neighbours lack a point, the others speak for them, within reason.
         boost = (weights.sum(dim=1).view(-1, 1, 1) / known.clamp(min=1e-3)).clamp(1, 2)
         suggestion = boost * errors.addcmul(known, prediction.still - prediction.points, value=DOUBT)
-        return Advice(self._trust.weigh(prediction, suggestion), suggestion, novelty)
+        # The model's radius competes with how far we missed at those moments.
+        radius = (misses[..., 0].relu() * RADIUS_PER_MISS).add_(prediction.log_radius.exp(), alpha=RADIUS_PRIOR)
+        radius *= novelty[:, None] ** NOVELTY_POWER / (known[..., 0].relu() + RADIUS_PRIOR)
+        return Advice(self._trust.weigh(prediction, suggestion), suggestion, novelty, radius)
 
     def learn(self, lessons: Lessons) -> None:
         self._trust.learn(lessons)
         self._admit(lessons)
         kept = {i: slot for i, serial in enumerate(lessons.serials.tolist()) if (slot := self._slots.find(serial)) >= 0}
         if kept:
-            prediction = lessons.prediction
+            prediction, mirror = lessons.prediction, self._predictor.mirror
             errors = (lessons.truth - torch.lerp(prediction.points, prediction.still, DOUBT))[list(kept)]
-            errors = torch.cat([errors, self._predictor.mirrored(errors)])
-            errors = torch.cat([errors.nan_to_num(), ~errors[..., :1].isnan()], dim=2)
+            misses = (lessons.truth - lessons.advice.points)[list(kept)].norm(dim=2, keepdim=True)
+            errors = torch.cat([errors, mirror.points(errors)])
+            misses = torch.cat([misses, misses.index_select(1, mirror.point_twins)])
+            errors = torch.cat([errors, ~misses.isnan(), misses], dim=2).nan_to_num_()
             self._errors.index_add_(0, self._rows(list(kept.values())), errors)
 
     def _neighbours(self, key: Tensor, owners: Tensor) -> tuple[Tensor, Tensor, Tensor]:

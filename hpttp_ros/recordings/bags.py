@@ -54,7 +54,8 @@ class BagRecording(Recording):
             for key, joints in people.items():
                 seen[key].append((stamp, joints))
         for key, frames in seen.items():
-            yield Track(self.person(key), *map(np.array, zip(*frames, strict=True)))
+            stamps, positions = map(np.array, zip(*frames, strict=True))
+            yield Track(self.person(key), stamps, positions)
 
 
 def _choose_topic(bag: BagFile, wanted: str) -> str:

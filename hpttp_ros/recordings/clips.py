@@ -21,6 +21,7 @@ class Clip(NamedTuple):
     stamps: Array
     positions: Array
     joint_names: tuple[str, ...]
+    action: str = ""
 
 
 def read_clip(path: Path) -> Clip:
@@ -32,7 +33,8 @@ def read_clip(path: Path) -> Clip:
             raise HpttpError(
                 f"{path} cannot be read as a clip ({error}): copy it again, or save plain arrays with numpy.savez"
             ) from error
-    if missing := [key for key in Clip._fields if key not in arrays]:
+    action = arrays.pop("action", np.array(""))
+    if missing := [key for key in Clip._fields[:3] if key not in arrays]:
         raise HpttpError(f"{path} has no {' or '.join(missing)}: {_FORM}")
     stamps, positions, names = arrays.values()
     fitting = stamps.ndim == names.ndim == 1 and positions.shape == (stamps.size, names.size, 3)
@@ -43,9 +45,8 @@ def read_clip(path: Path) -> Clip:
     if not timed.any():
         raise HpttpError(f"{path} has no frame with a finite stamp: remove it")
     try:
-        return Clip(
-            stamps[timed].astype(float), positions[timed].astype(float), joint_names_of(names.astype(str).tolist())
-        )
+        joint_names, label = joint_names_of(names.astype(str).tolist()), " ".join(action.astype(str).ravel())
+        return Clip(stamps[timed].astype(float), positions[timed].astype(float), joint_names, label.strip().lower())
     except ValueError as error:
         raise HpttpError(f"{path}: {error}") from error
 
@@ -61,11 +62,12 @@ class ClipRecording(Recording):
 
     def tracks(self) -> Iterator[Track]:
         for clip in map(read_clip, self._paths):
-            yield Track(self._person, clip.stamps, JointMapping(clip.joint_names, self.joint_names)(clip.positions))
+            positions = JointMapping(clip.joint_names, self.joint_names)(clip.positions)
+            yield Track(self._person, clip.stamps, positions, clip.action)
 
     def frames(self) -> Iterator[Frame]:
         start = EPOCH
-        for _, stamps, positions in self.tracks():
+        for _, stamps, positions, _ in self.tracks():
             stamps = stamps - stamps.min() + start
             start = stamps.max() + PAUSE
             for stamp, joints in zip(stamps.tolist(), positions, strict=True):

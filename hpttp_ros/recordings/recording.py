@@ -16,6 +16,7 @@ class Track(NamedTuple):
     person: str
     stamps: Array  # [frames]
     positions: Array  # [frames, J, 3], NaN where unseen
+    action: str = ""  # what they are doing, if the recording says
 
 
 class Recording(ABC):

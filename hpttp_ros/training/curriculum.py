@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from itertools import cycle
 
 import numpy as np
-from torch import Tensor
+import torch
 
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.tracking.runs import Run
 from hpttp_ros.training import corridors
 from hpttp_ros.training.augmentation import another_body, as_tracked, with_noise
 from hpttp_ros.training.examples import Examples
+from hpttp_ros.training.material import Batches
+from hpttp_ros.training.people import People, action_numbers, all_runs
+from hpttp_ros.training.settings import RobotTrainingSettings
 
 SECONDS_PER_EXAMPLE = 0.2  # of motion imagined anew; closer examples are much alike
 LONGEST_PIECE = 1500  # frames that share one imagined body and tracker
@@ -19,18 +22,21 @@ YOUNG_SHARE = 0.1  # of histories, cut short as if the track had just begun
 
 
 class Curriculum:
-    def __init__(self, runs: list[Run], spec: Spec, corridor_share: float) -> None:
-        self._spec, self._corridor_share = spec, corridor_share
+    def __init__(self, people: People, spec: Spec, settings: RobotTrainingSettings) -> None:
+        self._spec, self._corridor_share, self._reversed_share = spec, settings.corridor_share, settings.reversed_share
+        self._plain, self._actions = Examples(runs := all_runs(people), runs, spec), np.array(action_numbers(people))
+        self.size, self.action_count = len(self._plain), int(self._actions.max()) + 1
         self._runs = [piece for run in runs for piece in _pieces(run)]
         self._strides = [stride for run in self._runs for stride in corridors.find_strides(run, spec)]
 
-    def batches(self, steps: int, size: int, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
-        """Histories and true points."""
+    def batches(self, steps: int, size: int, rng: np.random.Generator) -> Batches:
         seconds = max(60.0, steps * size * SECONDS_PER_EXAMPLE)
         runs = [
             *self._recorded(seconds * (1 - self._corridor_share), rng),
             *self._steady(seconds * self._corridor_share, rng),
         ]
+        if self._reversed_share:
+            runs = [_backwards(run) if rng.random() < self._reversed_share else run for run in runs]
         true = [with_noise(another_body(run, self._spec, rng), rng) for run in runs]
         examples = Examples([as_tracked(run, self._spec, rng) for run in true], true, self._spec)
         for indices in examples.draw((steps, size), rng):
@@ -38,6 +44,10 @@ class Curriculum:
             for row in np.flatnonzero(rng.random(size) < YOUNG_SHARE):
                 history[row, : rng.integers(self._spec.history_frames)] = np.nan
             yield history, truth
+
+    def labelled(self, steps: int, size: int, rng: np.random.Generator) -> Batches:
+        for indices in self._plain.draw((steps, size), rng):
+            yield self._plain.cut(indices)[0], torch.from_numpy(self._actions[self._plain.runs[indices]])
 
     def _recorded(self, seconds: float, rng: np.random.Generator) -> Iterator[Run]:
         order = cycle(rng.permutation(len(self._runs)))
@@ -51,6 +61,10 @@ class Curriculum:
                 yield corridors.walk(self._strides[rng.integers(len(self._strides))], self._spec, rng)
             else:
                 yield corridors.glide(self._runs[rng.integers(len(self._runs))], self._spec, rng)
+
+
+def _backwards(run: Run) -> Run:
+    return Run(run.stamps[-1] - run.stamps[::-1], run.joints[::-1])
 
 
 def _pieces(run: Run) -> Iterator[Run]:

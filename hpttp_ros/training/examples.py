@@ -29,6 +29,7 @@ class Examples:
         self._tracked, self._true = _joined(tracked, shifts), _joined(true, shifts)
         has_future = ends.repeat(sizes) - self._tracked.stamps >= spec.pose_times[-1] / 2
         self._stamps = self._tracked.stamps[has_future]
+        self.runs = np.arange(len(tracked)).repeat(sizes)[has_future]  # which one each example is from
         self._seconds = (durations / sizes.clip(1)).repeat(sizes)[has_future]
 
     def __len__(self) -> int:

@@ -1,56 +1,69 @@
-"""How far a training has come, saved so that a killed one can go on exactly where it was."""
+"""How far a stage of training has come, saved so that a killed one can go on exactly where it was."""
 
 import math
 from pathlib import Path
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.models.predictor import Predictor
 from hpttp_ros.models.storage import read_tensors, write_tensors
+from hpttp_ros.training.team import Team
 
 _KIND = "training in progress"
 
 
 class Progress:
-    def __init__(self, path: Path, fingerprint: str, predictor: Predictor, optimizer: torch.optim.Optimizer) -> None:
-        self._path, self._fingerprint, self._predictor, self._optimizer = path, fingerprint, predictor, optimizer
-        self.step, self.best_step, self.best_error = 0, 0, math.inf
+    def __init__(
+        self, path: Path, fingerprint: str, module: nn.Module, optimizer: torch.optim.Optimizer, team: Team
+    ) -> None:
+        self._path, self._fingerprint, self._team = path, fingerprint, team
+        self._module, self._optimizer = module, optimizer
+        self.step, self.best_step, self.cpu_seconds = 0, 0, 0.0
+        self.errors: list[float] = []  # before training, and after each round
         self.best_weights: dict[str, Tensor] = {}
-        if path.exists():
-            self._resume()
+        if saved := team.share(self._read() if team.leads and path.exists() else None):
+            self._resume(*saved)
 
-    def record(self, step: int, error: float) -> None:
-        self.step = step
-        if error < self.best_error:
-            self.best_step, self.best_error = step, error
-            self.best_weights = {name: weight.clone() for name, weight in self._predictor.state_dict().items()}
-        groups = {
-            "now": self._predictor.state_dict(),
-            "best": self.best_weights,
-            **self._optimizer.state_dict()["state"],
-        }
+    @property
+    def best_error(self) -> float:
+        return min(self.errors)
+
+    def record(self, step: int, error: float, cpu_seconds: float, finished: bool) -> None:
+        self.step, self.cpu_seconds = step, self.cpu_seconds + cpu_seconds
+        self.errors.append(math.inf if math.isnan(error) else error)
+        if self.errors[-1] == self.best_error:
+            self.best_step = step
+            self.best_weights = {name: one.to("cpu", copy=True) for name, one in self._module.state_dict().items()}
+        groups = {"best": self.best_weights}
+        if not finished:
+            groups |= {"now": self._module.state_dict(), **self._optimizer.state_dict()["state"]}
         tensors = {f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()}
-        counters = [self.step, self.best_step, self.best_error]
-        write_tensors(self._path, _KIND, tensors, {"fingerprint": self._fingerprint, "counters": counters})
+        counters = [self.step, self.best_step, self.errors, self.cpu_seconds]
+        if self._team.leads:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            write_tensors(self._path, _KIND, tensors, {"fingerprint": self._fingerprint, "counters": counters})
 
-    def _resume(self) -> None:
+    def _read(self) -> tuple[dict[str, Tensor], list[Any]]:
         try:
             tensors, description = read_tensors(self._path, _KIND)
         except HpttpError as error:
             raise HpttpError(f"cannot resume from {self._path}, which is damaged: delete it to start anew") from error
         if description["fingerprint"] != self._fingerprint:
             raise HpttpError(
-                f"{self._path} holds an unfinished training with other settings or recordings: "
-                "repeat that command to finish it, or delete the file"
+                f"{self._path.parent} holds an unfinished training with other settings or recordings: "
+                "repeat that command to finish it, or delete the folder"
             )
+        return tensors, description["counters"]
+
+    def _resume(self, tensors: dict[str, Tensor], counters: list[Any]) -> None:
+        self.step, self.best_step, self.errors, self.cpu_seconds = counters
         groups: dict[str, dict[str, Tensor]] = {}
         for key, tensor in tensors.items():
-            group, name = key.split("/")
+            group, name = key.split("/", 1)
             groups.setdefault(group, {})[name] = tensor
-        self._predictor.load_state_dict(groups.pop("now"))
         self.best_weights = groups.pop("best")
+        self._module.load_state_dict(groups.pop("now", self.best_weights))
         state = {int(index): moments for index, moments in groups.items()}
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
-        self.step, self.best_step, self.best_error = description["counters"]

@@ -1,19 +1,58 @@
 """The settings of `hpttp train`."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from hpttp_ros.settings import Settings, setting
+from hpttp_ros.settings import Settings, ViewSettings, setting
 
-FINE_TUNING = {"steps": 1000, "learning_rate": 2e-4}  # the defaults that differ when starting from a model
+FINE_TUNING = {"epochs": 0, "steps": 1000, "optimizer": "adamw", "learning_rate": 2e-4, "decay": 0.0}
+WARM_UP = 0.02  # of the steps
 
 
 @dataclass(frozen=True)
-class TrainingSettings(Settings):
-    body: str = setting("body13", "The layout that a new model forecasts")
-    steps: int = setting(10_000, "Gradient steps", within=(1, 10**8))
-    batch_size: int = setting(256, "Examples in a step", within=(1, 8192))
-    learning_rate: float = setting(1.5e-3, "The peak rate, from which it falls to zero", within=(1e-8, 0.1))
-    corridor_share: float = setting(0.27, "The share of examples that are derived steady travel", within=(0.0, 0.9))
+class Schedule(Settings):
+    steps: int = setting(10_000, "Gradient steps", within=(0, 10**8))
+    batch_size: int = setting(256, "Examples in a step, over all processes", within=(2, 8192))
+    optimizer: str = setting("adamw", "The optimizer", choices=("adamw", "adam", "sgd"))
+    learning_rate: float = setting(1.5e-3, "The peak rate", within=(1e-8, 1.0))
+    decay: float = setting(0.0, "The rate's factor at each drop; 0 warms up, then falls evenly to zero", within=(0, 1))
+    decay_every: float = setting(0.04, "The share of the training between drops", within=(1e-4, 1.0))
+    weight_decay: float = setting(0.1, "Of the weight matrices", within=(0.0, 10.0))
+    clip: float = setting(1.0, "The largest norm of a gradient", within=(1e-6, 1e12))
+
+    def rate_at(self, step: int) -> float:
+        done = (step + 0.5) / self.steps
+        share = self.decay ** (done // self.decay_every) if self.decay else min(done / WARM_UP, 1 - done)
+        return float(self.learning_rate * share)
+
+
+@dataclass(frozen=True)
+class TrainingSettings(ViewSettings, Schedule):
+    network: str = setting("mlp", "mlp, ressup, ltd, hisrep, msrgcn, pgbig, spgsn, simlpe, or your own module:Class")
+    epochs: int = setting(0, "Passes over the data; if above 0, they decide the steps", within=(0, 10**5))
+    reversed_share: float = setting(0.0, "The share of examples played backwards", within=(0.0, 1.0))
+    augmenter_steps: int = setting(200, "Gradient steps of the learned augmenter", within=(0, 10**8))
+    helper_steps: int = setting(300, "Gradient steps of the helper", within=(0, 10**8))
+    helper_batch_size: int = setting(32, "Examples in a step of those two, each in all its views", within=(2, 8192))
+    helper_rate: float = setting(1e-3, "The helper's peak learning rate", within=(1e-8, 1.0))
+    helper_target: str = setting("predictor", "What the helper learns to match", choices=("predictor", "truth"))
     seed: int = setting(0, "Decides the first weights, the examples and who is held out", within=(0, 2**31))
-    mixed_precision: bool = setting(False, "Compute in bfloat16: faster where the CPU or GPU has it")
+    precision: str = setting("auto", "auto is bfloat16 on a GPU that has it", choices=("auto", "float32", "bfloat16"))
     device: str = setting("auto", "auto (CUDA if there is one), cpu, cuda or cuda:N")
+
+
+@dataclass(frozen=True)
+class RobotTrainingSettings(TrainingSettings):
+    """For a model that will run live, as opposed to one for a benchmark."""
+
+    body: str = setting("body13", "The layout that a new model forecasts")
+    history_frames: int = setting(50, "Frames that a new model observes, at 25 Hz", within=(3, 250))
+    corridor_share: float = setting(0.27, "The share of examples that are derived steady travel", within=(0.0, 0.9))
+
+
+def published_schedule(network: str) -> dict[str, Any]:
+    """The settings with which its authors trained a network, if they differ from ours."""
+    import yaml
+
+    return dict(yaml.safe_load(Path(__file__).with_name("schedules.yaml").read_bytes()).get(network, {}))

@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.models.body_frame import to_body_frame
 from hpttp_ros.models.predictor import Predictor
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.training.examples import Examples
 from hpttp_ros.training.people import People
 
 EXAMPLES = 2000  # in all, shared evenly between people
+BATCH = 128
 
 
 class Errors(NamedTuple):
@@ -22,26 +25,45 @@ class Errors(NamedTuple):
 
 
 class Validation:
-    def __init__(self, people: People, spec: Spec) -> None:
-        self._last_pose, self._examples = spec.last_pose, {}
-        for name, runs in people.items():
-            examples = Examples(runs, runs, spec)
+    def __init__(self, examples: dict[str, tuple[Tensor, Tensor]]) -> None:
+        """Each person's histories and true points."""
+        self._examples = examples
+
+    @classmethod
+    def of(cls, people: People, spec: Spec) -> "Validation":
+        chosen = {}
+        for name, takes in people.items():
+            examples = Examples(runs := [take.run for take in takes], runs, spec)
             count = min(len(examples), max(50, EXAMPLES // len(people)))
             history, truth = examples.cut(np.linspace(0, len(examples) - 1, count).astype(int))
-            if truth[:, self._last_pose].isfinite().any():
-                self._examples[name] = history, truth
-        if not self._examples:
+            if truth[:, spec.last_pose].isfinite().any():
+                chosen[name] = history, truth
+        if not chosen:
             raise HpttpError("no joint of the validation people is seen twice, a second apart: give other recordings")
+        return cls(chosen)
 
-    @torch.no_grad()
+    def sample(self, count: int) -> tuple[Tensor, Tensor]:
+        history, truth = map(torch.cat, zip(*self._examples.values(), strict=True))
+        chosen = torch.linspace(0, len(history) - 1, count).long()
+        return history[chosen], truth[chosen]
+
     def by_person(self, predictor: Predictor) -> dict[str, Errors]:
-        errors, device = {}, predictor.point_times.device
+        errors = {}
         for name, (history, truth) in self._examples.items():
-            prediction = predictor.eval()(history.to(device))
-            truth = prediction.to_body_frame(truth.to(device), predictor.spec)
-            misses = (torch.stack([prediction.points, predictor.straight_line(prediction)]) - truth).norm(dim=3)
-            errors[name] = Errors(*(1000 * misses[..., self._last_pose].nanmean(dim=(1, 2))).tolist())
+            batches = zip(history.tensor_split(n := -(-len(history) // BATCH)), truth.tensor_split(n), strict=True)
+            misses = torch.cat([_misses(predictor.eval(), *batch) for batch in batches], dim=1)
+            errors[name] = Errors(*(1000 * misses.nanmean(dim=(1, 2))).tolist())
         return errors
 
     def mean(self, predictor: Predictor) -> float:
         return float(np.mean([errors.model for errors in self.by_person(predictor).values()]))
+
+
+@torch.no_grad()
+def _misses(predictor: Predictor, history: Tensor, truth: Tensor) -> Tensor:
+    """[2, B, J]: the model's and the straight line's. A forecast that is not a number misses infinitely."""
+    spec, prediction = predictor.spec, predictor(history.to(predictor.point_times.device))
+    truth = to_body_frame(truth.to(prediction.points), prediction.origin, prediction.rotation, spec)
+    forecasts = torch.stack([prediction.points.nan_to_num(torch.inf), predictor.straight_line(prediction)])
+    misses: Tensor = (forecasts - truth)[:, :, spec.last_pose].norm(dim=3)
+    return misses

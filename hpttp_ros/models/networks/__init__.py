@@ -9,4 +9,5 @@ filled in. `future` is [B, N, J, 3], and `features` is [B, nodes, width]. It may
 
     loss(joints, seen, future) -> its own training loss; `future` is the truth, NaN where there is none
     fit_scale(joints, future)  -> None; called once before training, with a large batch, to set buffers
+    both_ways = True           -> each forecast is averaged with that of the mirror image
 """

@@ -26,7 +26,7 @@ class Block(nn.Module):
 
 
 class Mlp(nn.Module):
-    feature_count = WIDTH
+    both_ways = True
     spans: Tensor
     over_time: Tensor
     over_joints: Tensor
@@ -51,14 +51,14 @@ class Mlp(nn.Module):
         nn.init.zeros_(self.decode.bias)
 
     def forward(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
-        """[B, T, J, 3] and [B, T, J] to the future, [B, N, J, 3], and features, [B, WIDTH]."""
+        """[B, T, J, 3] and [B, T, J] to the future, [B, N, J, 3], and features, [B, WIDTH, 1]."""
         count, _, size, _ = joints.shape
         with torch.autocast(joints.device.type, enabled=False):  # velocities are small differences
             inputs = self._describe(joints.flatten(2), seen)
         features = self.blocks(self.embed(inputs))
         moves = (self.cosines @ self.decode(features).view(count, COEFFICIENTS, -1)).view(count, -1, size + 1, 3)
         whole_body, each_joint = moves.split_with_sizes([1, size], dim=2)
-        return joints[:, -1:] + whole_body + each_joint, features
+        return joints[:, -1:] + whole_body + each_joint, features[..., None]
 
     def _describe(self, coordinates: Tensor, seen: Tensor) -> Tensor:
         count, _, size = coordinates.shape

@@ -46,6 +46,10 @@ class Head(nn.Module):
         super().__init__()
         self.blocks = nn.ModuleList(_block(nodes, width) for _ in range(blocks))
         self.read_out = GraphConv(nodes, width, size)
+        # Ours: start from a frozen pose. The published start is some hundred metres off, and takes epochs to undo.
+        for name, values in self.read_out.named_parameters():
+            if name != "adjacency":
+                nn.init.zeros_(values)
 
     def forward(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """The change of the rescaled coefficients, and the input of the last block."""

@@ -1,0 +1,38 @@
+"""Left for right, in the body's frame."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hpttp_ros.models.constants import add_constants
+from hpttp_ros.models.spec import Spec
+from hpttp_ros.skeleton.anatomy import mirror_order
+
+
+class Mirror(nn.Module):
+    point_twins: Tensor
+    joint_twins: Tensor
+    of_pose: Tensor
+    reflection: Tensor
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        twins = np.eye(len(spec.joint_names))[mirror_order(spec.joint_names)]
+        add_constants(
+            self,
+            point_twins=spec.point_twins,
+            joint_twins=twins,
+            of_pose=np.kron(twins, np.diag([1, -1, 1])),
+            reflection=[1.0, -1.0, 1.0],
+        )
+
+    def points(self, points: Tensor) -> Tensor:
+        return points.index_select(1, self.point_twins) * self.reflection
+
+    def poses(self, poses: Tensor) -> Tensor:
+        return (poses.flatten(2) @ self.of_pose).view_as(poses)
+
+    def doubled(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+        """The histories, then their mirror images."""
+        with torch.autocast(joints.device.type, enabled=False):
+            return torch.cat([joints, self.poses(joints)]), torch.cat([seen, seen @ self.joint_twins])
