@@ -115,9 +115,8 @@ class Forecaster:
         return Batch(stamp, tracks, anchors, groups, prediction, advice)
 
     def _radius(self, batch: Batch) -> Array:
-        kinds = zip(batch.tracks, batch.groups, strict=True)
-        scales = [self._calibrations(self._circle(track.owner)).scales[group] for track, group in kinds]
-        return np.asarray(batch.advice.radius.cpu().numpy() * scales)
+        each = zip(batch.tracks, batch.groups.tolist(), batch.advice.radius.cpu().numpy(), strict=True)
+        return np.array([self._calibrations(self._circle(one.owner)).adjust(group, raw) for one, group, raw in each])
 
     def _learn(self, stamp: float) -> None:
         if not (due := self._journal.settle(stamp)):
@@ -125,10 +124,12 @@ class Forecaster:
         lessons, groups = due
         self.personalization.learn(lessons)
         self._live_error.learn(lessons)
-        ratios = ((lessons.truth - lessons.advice.points).norm(dim=2) / lessons.advice.radius).cpu().numpy()
+        misses = (lessons.truth - lessons.advice.points).norm(dim=2).cpu().numpy()
+        radius = lessons.advice.radius.cpu().numpy()
         circles = np.array([self._circle(owner) for owner in lessons.owners.tolist()])
         for circle, group in set(zip(circles.tolist(), groups.tolist(), strict=True)):
-            self._calibrations(circle).learn(group, ratios[(circles == circle) & (groups == group)])
+            chosen = (circles == circle) & (groups == group)
+            self._calibrations(circle).learn(group, misses[chosen], radius[chosen])
 
     def _circle(self, owner: int) -> int:
         """Who shares a calibration: everyone, unless people are to be kept apart."""
