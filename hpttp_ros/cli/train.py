@@ -42,6 +42,7 @@ def run(args: argparse.Namespace) -> None:
 
     import torch
 
+    from hpttp_ros.models.augmenters import Augmenters
     from hpttp_ros.models.checkpoint import load_checkpoint
     from hpttp_ros.models.predictor import Predictor
     from hpttp_ros.models.spec import Spec
@@ -53,8 +54,9 @@ def run(args: argparse.Namespace) -> None:
 
     torch.set_num_threads(reading.threads)
     spec = Spec(joint_names_of(settings.body), settings.network, history_frames=settings.history_frames)
-    start = load_checkpoint(args.fine_tune, network) if tuning else Predictor(spec)  # refuses before the long read
-    spec = start.spec
+    # Both are built now so that whatever they refuse is refused before the long read, and the longer training.
+    start = load_checkpoint(args.fine_tune, network) if tuning else Predictor(spec)
+    Augmenters(spec := start.spec, settings)
     defaults = defaults_for(spec.network, args) | (FINE_TUNING if tuning else {})
     settings = settings_from(args, RobotTrainingSettings, defaults)
     people = read_people(recordings_from(args.paths, args, reading), spec.joint_names)

@@ -17,7 +17,9 @@ class Augmenters(nn.Module):
 
     def __init__(self, spec: Spec, views: ViewSettings) -> None:
         super().__init__()
-        self.views, self.generator = views, Gsps(spec, views.implicit_cap / 1000)
+        self.views = views
+        if views.implicit_views:
+            self.generator = Gsps(spec, views.implicit_cap / 1000)
         variances = views.least_variance + VARIANCE_STEP * np.arange(views.explicit_views)
         add_constants(self, deviations=np.sqrt(variances)[:, None, None, None] / 1000)
 

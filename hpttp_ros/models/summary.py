@@ -30,7 +30,7 @@ def summary_for(network: nn.Module, spec: Spec) -> nn.Module:
     joints = torch.zeros(2, spec.history_frames, len(spec.joint_names), 3)
     answer, wanted = network.eval()(joints, torch.ones_like(joints[..., 0])), (2, spec.pose_frames, *joints.shape[2:])
     network.train()
-    shapes = [tuple(part.shape) for part in answer] if isinstance(answer, tuple) else []
+    shapes = [tuple(getattr(part, "shape", ())) for part in answer] if isinstance(answer, tuple) else []
     if len(shapes) != 2 or shapes[0] != wanted or len(shapes[1]) != 3 or shapes[1][0] != 2:
         raise HpttpError(
             f"{spec.network} gives {shapes or type(answer).__name__} for a batch of 2: "

@@ -16,6 +16,8 @@ from hpttp_ros.models.predictor import Predictor
 from hpttp_ros.models.storage import read_tensors, restore, weights_of, write_tensors
 from hpttp_ros.settings import ViewSettings
 
+_CURE = "copy both files that hpttp train wrote, or make a new pair with hpttp train --fine-tune CHECKPOINT --steps 0"
+
 
 class Teacher(nn.Module):
     def __init__(self, helper: Predictor, augmenters: Augmenters) -> None:
@@ -43,9 +45,11 @@ def save_teacher(teacher: Teacher, checkpoint: Path, predictor: Predictor, train
 
 def load_teacher(checkpoint: Path | str, predictor: Predictor) -> Teacher:
     """The helper and augmenters that were trained with this predictor, on its device."""
-    weights, description = read_tensors(path := helper_path(checkpoint), "helper")
+    if not (path := helper_path(checkpoint)).is_file():
+        raise HpttpError(f"hpttp needs the model's helper, and there is none at {path}: {_CURE}")
+    weights, description = read_tensors(path, "helper")
     if description.get("predictor") != _digest(predictor):
-        raise HpttpError(f"{path} belongs to another model: copy both files that hpttp train wrote")
+        raise HpttpError(f"{path} belongs to another model: {_CURE}")
     teacher = Teacher(deepcopy(predictor), Augmenters(predictor.spec, ViewSettings.of(description.get("views", {}))))
     restore(teacher, weights, path)
     return teacher.to(predictor.point_times.device)

@@ -15,7 +15,7 @@ from hpttp_ros.tracking.resampling import TOLERANCE
 
 
 class Hpttp(Personalization):
-    """Whoever finds every place taken by someone in view gets the model as trained."""
+    """Whoever finds every place taken by someone who is still tracked gets the model as trained."""
 
     def __init__(self, predictor: Predictor, teacher: Teacher, settings: ForecasterSettings) -> None:
         self._predictor, self._teacher, self._settings = predictor, teacher, settings
@@ -25,9 +25,11 @@ class Hpttp(Personalization):
         """One update at most, for whoever has waited longest, so that a crowd cannot make a frame late."""
         present = owners.tolist()
         for owner in filter(self.pupils.__contains__, present):
+            self.pupils[owner].last_seen = stamp
             self.pupils.move_to_end(owner)
-        full, absent = len(self.pupils) >= self._settings.hpttp_people, self.pupils.keys() - set(present)
-        newcomer = -math.inf if full and not absent else math.inf
+        full = len(self.pupils) >= self._settings.hpttp_people
+        gone = any(abs(stamp - pupil.last_seen) > self._settings.coast_time for pupil in self.pupils.values())
+        newcomer = -math.inf if full and not gone else math.inf
         waits = [abs(stamp - self.pupils[owner].stamp) if owner in self.pupils else newcomer for owner in present]
         if max(waits) < self._settings.hpttp_interval - TOLERANCE:
             return

@@ -23,11 +23,12 @@ class Pupil:
         self._rng = torch.Generator().manual_seed(0)  # so that a replay repeats
         self.queue = Queue(settings.hpttp_queue, settings.hpttp_neighbours)
         self._waiting: dict[float, tuple[Tensor, Tensor]] = {}
-        self.stamp, self.updates = -math.inf, 0
+        self.stamp = self.last_seen = -math.inf  # of the last window studied, and of the person
+        self.updates = 0
 
     def study(self, stamp: float, joints: Tensor, seen: Tensor) -> None:
         """Take one window, [1, T, J, 3] and [1, T, J], and step towards the helper's forecast of it."""
-        settings, self.stamp = self._settings, stamp
+        settings, self.stamp, self.last_seen = self._settings, stamp, stamp
         if self.updates >= settings.hpttp_rollback:
             self._roll_back()
         poses, features = self.predictor.poses(joints, seen)
@@ -35,13 +36,14 @@ class Pupil:
             label, helper_features = self.teacher(joints, seen, self._rng)
             key = (features - helper_features)[0].norm(dim=1)
             self._waiting[stamp] = key, poses.detach().view(-1, 3)
-            if not self.queue:  # no evidence for a step yet
+            if not (self.queue and label.isfinite().all()):  # no evidence for a step yet, or nothing to aim at
                 return
             scale = discrepancy(self.queue.reference(key), (poses - label).norm(dim=3).flatten())
         rate = settings.hpttp_rate * (min(scale, 1) if settings.hpttp_dynamic else 1)  # Eq. 12
-        for step in range(settings.hpttp_steps):
-            if not self._descend(mean_distance(self.predictor.poses(joints, seen)[0] if step else poses, label), rate):
-                return
+        if not self._descend(mean_distance(poses, label), rate):
+            return
+        for _ in range(1, settings.hpttp_steps):
+            self._descend(mean_distance(self.predictor.poses(joints, seen)[0], label), rate)
         self._average_into_helper()
         self.updates += 1
 
@@ -64,10 +66,11 @@ class Pupil:
                 weight.sub_(slope, alpha=rate)
         return True
 
+    @torch.no_grad()
     def _average_into_helper(self) -> None:
         """Eq. 14."""
-        helper, predictor = (one.network.state_dict().values() for one in (self.teacher.helper, self.predictor))
-        for old, new in zip(helper, predictor, strict=True):
+        states = (one.network.state_dict(keep_vars=True).values() for one in (self.teacher.helper, self.predictor))
+        for old, new in dict(zip(*states, strict=True)).items():  # tied weights count once
             if old.is_floating_point():
                 old.lerp_(new, 1 - self._settings.hpttp_momentum)
 

@@ -32,7 +32,7 @@ def train_predictor(predictor: Predictor, material: Material, validation: Valida
     settings, schedule = trainer.settings, trainer.settings.part(Schedule)
     if settings.epochs:
         schedule = replace(schedule, steps=max(1, settings.epochs * material.size // settings.batch_size))
-    predictor.to(trainer.team.device).requires_grad_(False)
+    predictor.to(trainer.team.device).eval().requires_grad_(False)
     stage = Stage(
         "predictor", predictor, schedule, material.batches, partial(forecast_loss, predictor),
         partial(validation.mean, predictor),

@@ -39,7 +39,12 @@ class Progress:
         groups = {"best": self.best_weights}
         if not finished:
             groups |= {"now": self._module.state_dict(), **self._optimizer.state_dict()["state"]}
-        tensors = {f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()}
+        tensors = {
+            f"{group}/{name}": tensor.clone()  # a file cannot hold tied weights as such
+            for group, members in groups.items()
+            for name, tensor in members.items()
+            if tensor is not None  # SGD's unused momentum, in older versions of torch
+        }
         counters = [self.step, self.best_step, self.errors, self.cpu_seconds]
         if self._team.leads:
             self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 """From a network's name to the network."""
 
+from collections.abc import Callable
+from inspect import signature
 from pkgutil import resolve_name
 
 from torch import nn
@@ -24,4 +26,17 @@ def build_network(spec: Spec) -> nn.Module:
         raise HpttpError(f"cannot import the network {name} ({error}): put its folder on PYTHONPATH") from error
     if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
         raise HpttpError(f"{name} is not a network: name a subclass of torch.nn.Module")
-    return kind(spec)
+    if not (_takes(kind.__init__, "self", "spec") and _takes(kind.forward, "self", "joints", "seen")):
+        raise HpttpError(f"{name} cannot be called: give it __init__(self, spec) and forward(self, joints, seen)")
+    network = kind(spec)
+    if not list(network.parameters()):
+        raise HpttpError(f"{name} has nothing to train: give it at least one parameter")
+    return network
+
+
+def _takes(function: Callable[..., object], *arguments: str) -> bool:
+    try:
+        signature(function).bind(*arguments)
+    except TypeError:
+        return False
+    return True
