@@ -53,7 +53,7 @@ class ViewSettings(Settings):
     implicit_views: int = setting(8, "Views from the learned augmenter", within=(0, 64))
     explicit_views: int = setting(8, "Noisy views", within=(0, 64))
     least_variance: float = setting(10.0, "Of the first noisy view, in mm²; each next adds 5", within=(0.0, 1e4))
-    implicit_cap: float = setting(20.0, "How far the learned augmenter may move a joint, in mm", within=(0.1, 1000.0))
+    implicit_cap: float = setting(20.0, "How far a learned view may move a coordinate, in mm", within=(0.1, 1000.0))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,7 +73,7 @@ class ForecasterSettings(Settings):
     device: str = setting("auto", "auto (CUDA if there is one), cpu, cuda or cuda:N")
     memory_size: int = setting(4096, "Moments of motion that the memory keeps", within=(64, 65536))
     coast_time: float = setting(1.5, "Seconds for which someone unseen is still forecast", within=(0.5, 10.0))
-    hpttp_rate: float = setting(1e-3, "The learning rate at test time", within=(0.0, 1.0))
+    hpttp_rate: float = setting(1e-3, "The learning rate at test time", within=(0.0, 1e4))
     hpttp_dynamic: bool = setting(True, "Scale that rate by the prediction discrepancy")
     hpttp_interval: float = setting(
         0.5, "The least time between one person's updates, in seconds", within=(0.0, 3600.0)

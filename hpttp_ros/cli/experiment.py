@@ -34,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     defaults = defaults_for(getattr(args, "network", ExperimentSettings.network), args)
     settings, method = settings_from(args, ExperimentSettings, defaults), settings_from(args, ForecasterSettings)
-    if not all(0 < rate <= 1 for rate in args.rates):
-        raise HpttpError("--rates must be above 0 and at most 1: a rate of 0 is always compared with them")
+    if not all(rate > 0 for rate in args.rates):
+        raise HpttpError("--rates must be above 0: a rate of 0 is always compared with them")
     if args.official and settings.split != "common":
         raise HpttpError("the official weights were trained on the other subjects: leave out --split")
     if args.json:

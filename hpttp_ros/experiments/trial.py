@@ -61,7 +61,7 @@ class Trial:
             parents=dataset.parents,
             rooted=True,
         )
-        data = hashlib.sha256(b"".join(clip.joints[::10].tobytes() for clip in dataset.clips)).hexdigest()
+        data = _name([(clip, hashlib.sha256(clip.joints.tobytes()).hexdigest()) for clip in dataset.clips])
         self._data_key = data, fold, self._spec.history_frames
         own = [getattr(settings, name) for name in ("epochs", "reversed_share", "tempo_range", "seed", "precision")]
         weights = official and hashlib.sha256(official.read_bytes()).hexdigest()

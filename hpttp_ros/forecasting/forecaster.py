@@ -22,6 +22,7 @@ from hpttp_ros.forecasting.live_error import LiveError
 from hpttp_ros.forecasting.unpacking import unpack
 from hpttp_ros.models.checkpoint import load_checkpoint
 from hpttp_ros.models.devices import choose_device
+from hpttp_ros.models.packing import packed
 from hpttp_ros.personalization.methods import personalization_for
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.tracking.resampling import TOLERANCE, resample
@@ -45,15 +46,16 @@ class Forecaster:
             settings["checkpoint"] = os.fspath(checkpoint) if isinstance(checkpoint, os.PathLike) else checkpoint or ""
         self.settings = ForecasterSettings.of(settings)
         self.device = choose_device(self.settings.device)
-        self._predictor = load_checkpoint(self.settings.checkpoint, self.settings.network).to(self.device)
-        self._spec = spec = self._predictor.spec
+        predictor = load_checkpoint(self.settings.checkpoint, self.settings.network).to(self.device)
+        self._predictor = packed(predictor)
+        self._spec = spec = predictor.spec
         if spec.rooted:
             raise HpttpError(f"{self.settings.checkpoint} is a benchmark's model, blind to travel: use hpttp train's")
         self.joint_names = spec.joint_names
         self._inputs = Inputs(joint_names, spec.joint_names)
         seconds_kept = max(-spec.history_times[0], spec.path_times[-1] + 1)
         self._tracker = Tracker(self.settings.coast_time, seconds_kept)
-        self.personalization = personalization_for(self._predictor, self.settings)
+        self.personalization = personalization_for(predictor, self.settings)
         self._journal, self._live_error = Journal(spec), LiveError(spec)
         self._calibrations = lru_cache(MAX_PEOPLE)(lambda _: Calibration(spec))
         self._stamp = -math.inf

@@ -67,7 +67,7 @@ class Mlp(nn.Module):
         # How rough each joint's track is tells the network how far to trust the newest frames.
         roughness = coordinates.diff(n=2, dim=1).abs().mean(dim=1).view(count, -1, 3).sum(dim=2)
         parts = (
-            relative[:, :-2].asinh().flatten(1),
+            _asinh(relative[:, :-2].flatten(1)),
             travel[:, :-2].flatten(1),
             (self.spans @ seen - 1).flatten(1),
             summary[:, -2],
@@ -76,6 +76,11 @@ class Mlp(nn.Module):
             2 * seen[:, -1] - 2,
         )
         return torch.cat(parts, dim=1)
+
+
+def _asinh(values: Tensor) -> Tensor:
+    """torch's own is not vectorised, and takes several times as long."""
+    return (values.square() + 1).sqrt().add(values.abs()).log().copysign(values)
 
 
 def _spans(steps: int) -> Array:
