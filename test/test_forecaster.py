@@ -203,9 +203,9 @@ def test_with_an_empty_memory_a_straight_path_is_within_15_per_cent(speed, seate
             [0, 0, 1],
         ]
         positions = pose + speed * (stamps - EPOCH)[:, None, None, None] * heading
-    for personalization, settled in (("frozen", slice(16, None)), ("memory", slice(15, 16))):
-        frames = slice(settled.stop)
-        for answer in replay(stamps[frames], positions[frames], personalization=personalization)[settled]:
+    # No truth of a far path has arrived yet. The bare model needs its whole history of 2 s for this.
+    for personalization, first in (("memory", 15), ("frozen", 32)):
+        for answer in replay(stamps, positions, personalization=personalization)[first:]:
             stamp = answer[0].stamps[0] + 3
             assert np.linalg.norm(path_at(answer[0], stamp) - speed * (stamp - EPOCH) * heading[:2]) < 0.15 * 3 * speed
 

@@ -1,5 +1,6 @@
 """Follows a suggestion, and the straight line, only as far as each has been paying off."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
@@ -7,7 +8,8 @@ from torch.nn.functional import one_hot
 from hpttp_ros.models.predictor import Prediction, Predictor
 from hpttp_ros.personalization.interface import Lessons
 
-PRIOR = 20.0  # evidence needed to move from "all of the suggestion, none of the line"
+PRIOR = 20.0  # evidence needed to move from the first gains
+FIRST_LINE_GAIN = [1.0, 3.0], [0.0, 0.5]  # by horizon in s: at a new site, the far path's bends have to earn trust
 LIFETIME = 1000  # lessons over which evidence fades
 MOST_TRUST = 1.3
 
@@ -21,8 +23,9 @@ class Trust:
         members = one_hot(self._frames).T.float()
         self._mean_by_frame = members / members.sum(dim=1, keepdim=True)
         self._evidence = times.new_zeros(len(members), 2, 3)  # the normal equations, right side last
-        self._prior = PRIOR * times.new_tensor([[1, 0, 1], [0, 1, 0]])
-        self._of_suggestion, self._of_line = torch.ones_like(times), torch.zeros_like(times)
+        of_line = np.interp(predictor.spec.future_times, *FIRST_LINE_GAIN).tolist()
+        self._prior = PRIOR * times.new_tensor([[[1, 0, 1], [0, 1, gain]] for gain in of_line])
+        self._solve()
 
     def weigh(self, prediction: Prediction, suggestion: Tensor) -> Tensor:
         points = prediction.points.lerp(self._straight_line(prediction), self._of_line)
@@ -39,6 +42,9 @@ class Trust:
         taught = self._mean_by_frame @ (weights > 0).float().sum(dim=0)
         self._evidence *= (-taught / LIFETIME).exp()[:, None, None]
         self._evidence += (products @ self._mean_by_frame.T).permute(2, 0, 1)
+        self._solve()
+
+    def _solve(self) -> None:
         equations = self._evidence + self._prior
         gains = torch.linalg.solve_ex(equations[..., :2], equations[..., 2]).result.clamp(0, MOST_TRUST)
         self._of_suggestion, self._of_line = gains[self._frames].chunk(2, dim=1)

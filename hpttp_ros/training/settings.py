@@ -35,7 +35,7 @@ class TrainingSettings(ViewSettings, Schedule):
     augmenter_steps: int = setting(200, "Gradient steps of the learned augmenter", within=(0, 10**8))
     helper_steps: int = setting(300, "Gradient steps of the helper", within=(0, 10**8))
     helper_batch_size: int = setting(32, "Examples in a step of those two, each in all its views", within=(2, 8192))
-    helper_rate: float = setting(1e-3, "The helper's peak learning rate", within=(1e-8, 1.0))
+    helper_rate: float = setting(1e-4, "The helper's peak learning rate", within=(1e-8, 1.0))
     helper_target: str = setting("predictor", "What the helper learns to match", choices=("predictor", "truth"))
     seed: int = setting(0, "Decides the first weights, the examples and who is held out", within=(0, 2**31))
     precision: str = setting("auto", "auto is bfloat16 on a GPU that has it", choices=("auto", "float32", "bfloat16"))
