@@ -296,7 +296,7 @@ def test_no_sequence_of_frames_raises_or_gives_an_unsound_forecast(seed):
         assert len({forecast.person for forecast in forecasts.values()}) == len(forecasts)
         for forecast in forecasts.values():
             assert_sound(forecast)
-            assert forecast.stamps[0] == stamp
+            assert stamp <= forecast.stamps[0] <= stamp + 0.25  # a late frame gets the last answer
         for place, (key, body) in enumerate(shown):
             if people[key] is body:
                 assert_array_equal(forecasts[place if listed else key].positions[0], body)
