@@ -286,6 +286,7 @@ def test_no_sequence_of_frames_raises_or_gives_an_unsound_forecast(seed):
             rng.choice(4, p=[0.7, 0.1, 0.1, 0.1])
         ]
 
+    newest = stamp
     for bodies in simulate_walkers(4, 20, rate=10, seed=seed).positions:
         stamp += rng.choice([0.1, 0, 5e-5, 0.002, 0.6, 5, -0.05], p=[0.85, 0.04, 0.03, 0.04, 0.02, 0.01, 0.01])
         ids = rng.permutation(6)[:4] if rng.random() < 0.1 else range(4)
@@ -294,11 +295,13 @@ def test_no_sequence_of_frames_raises_or_gives_an_unsound_forecast(seed):
         listed = rng.random() < 0.1
         forecasts = forecaster.step(stamp, list(people.values()) if listed else people)
         assert len({forecast.person for forecast in forecasts.values()}) == len(forecasts)
+        late = stamp < newest - 0.01  # such a frame gets the last answer
+        newest = newest if late else stamp
         for forecast in forecasts.values():
             assert_sound(forecast)
-            assert stamp <= forecast.stamps[0] <= stamp + 0.25  # a late frame gets the last answer
+            assert forecast.stamps[0] == newest
         for place, (key, body) in enumerate(shown):
-            if people[key] is body:
+            if people[key] is body and not late:
                 assert_array_equal(forecasts[place if listed else key].positions[0], body)
     assert len(forecaster.personalization) > 0
     assert np.isfinite(forecaster.live_error()).all()

@@ -7,7 +7,7 @@ from hpttp_ros.models.head import TYPICAL_SWERVE
 from hpttp_ros.models.spec import Spec
 
 COVERAGE = 0.9
-LAG = 0.0075  # more coverage aimed at for each second ahead: misses come in bursts, and are learned of late
+OVERSHOOT = 1.5  # of a margin: misses come in bursts, and are learned of late
 SPEEDS = np.array([0.25, 0.8])  # m/s between standing, strolling and walking
 SETTLED = 1.0  # s of history
 GROUPS = 2 * (len(SPEEDS) + 1)
@@ -31,7 +31,6 @@ class Calibration:
     def __init__(self, spec: Spec) -> None:
         self._frames, self._typical = spec.point_frames, TYPICAL_SWERVE * spec.point_times
         self._shares = 1 / np.bincount(self._frames)[self._frames]
-        self._quantiles = COVERAGE + LAG * spec.future_times[:, None]
         centres = LOG_SCORES[:-1] + np.diff(LOG_SCORES) / 2
         belief = np.exp(-0.5 * ((centres - PRIOR_LOG_SCORE + 0.77) / 0.6) ** 2)  # nine tenths lie below that score
         self._counts = np.tile(PRIOR * belief / belief.sum(), (GROUPS, len(spec.future_times), 1)).astype(np.float32)
@@ -51,8 +50,9 @@ class Calibration:
         counts[:] = counts * np.exp(-added.sum(axis=1, keepdims=True) / LIFETIME) + added
         below = counts.cumsum(axis=1)
         # How many bins, the last in part, lie under the wanted quantile.
-        filled = ((self._quantiles * below[:, -1:] - below) / (counts + 1e-9) + 1).clip(0, 1).sum(axis=1)
+        filled = ((COVERAGE * below[:, -1:] - below) / (counts + 1e-9) + 1).clip(0, 1).sum(axis=1)
         self._allow(group, np.exp(LOG_SCORES[0] + filled * (LOG_SCORES[1] - LOG_SCORES[0]))[self._frames])
 
     def _allow(self, group: int | slice, score: Array) -> None:
-        self._factors[group], self._margins[group] = np.minimum(score, 1), np.maximum(score - 1, 0) * self._typical
+        self._factors[group] = np.minimum(score, 1)
+        self._margins[group] = OVERSHOOT * np.maximum(score - 1, 0) * self._typical
