@@ -7,13 +7,14 @@ from hpttp_ros.models.head import TYPICAL_SWERVE
 from hpttp_ros.models.spec import Spec
 
 COVERAGE = 0.9
-OVERSHOOT = 1.5  # of a margin: misses come in bursts, and are learned of late
 SPEEDS = np.array([0.25, 0.8])  # m/s between standing, strolling and walking
 SETTLED = 1.0  # s of history
 GROUPS = 2 * (len(SPEEDS) + 1)
 LIFETIME = 150  # forecasts over which a miss fades
 PRIOR, PRIOR_LOG_SCORE = 3.0, 0.2  # forecasts' worth of belief that a new site needs a somewhat wider radius
 LOG_SCORES = np.linspace(-3, 3, 49)  # the edges of the bins
+# Of a margin, by group. A young track's misses come all together, once a track, so there are few to judge by.
+OVERSHOOT = np.tile([1.5, 1.0], GROUPS // 2)[:, None]
 
 
 def group_of(age: Array, speed: Array) -> Array:
@@ -55,4 +56,4 @@ class Calibration:
 
     def _allow(self, group: int | slice, score: Array) -> None:
         self._factors[group] = np.minimum(score, 1)
-        self._margins[group] = OVERSHOOT * np.maximum(score - 1, 0) * self._typical
+        self._margins[group] = OVERSHOOT[group] * np.maximum(score - 1, 0) * self._typical
