@@ -5,7 +5,7 @@
     # These two are left to the launch file's arguments. Set here, they override those.
     # The frame of every output: still while the robot moves, with z up
     # fixed_frame: "odom"
-    # The tracker's joint order, such as body13, coco17 or zed34
+    # The joint order, where messages do not tell it: a name or a YAML file
     # layout: "body13"
 
     # memory learns from everyone seen; hpttp is the paper's method; frozen runs the model as trained
@@ -20,6 +20,10 @@
     memory_size: 4096
     # Seconds for which someone unseen is still forecast
     coast_time: 1.5
+    # The most people forecast in full; the others get a straight line
+    max_people: 100
+    # The robot's own frame; without it in TF, the camera stands in
+    base_frame: "base_link"
 
     # Seconds without a usable frame before the node counts as blind
     timeout: 1.0

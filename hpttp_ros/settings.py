@@ -73,6 +73,7 @@ class ForecasterSettings(Settings):
     device: str = setting("auto", "auto (CUDA if there is one), cpu, cuda or cuda:N")
     memory_size: int = setting(4096, "Moments of motion that the memory keeps", within=(64, 65536))
     coast_time: float = setting(1.5, "Seconds for which someone unseen is still forecast", within=(0.5, 10.0))
+    max_people: int = setting(100, "The most people forecast in full; the others get a straight line", within=(1, 1000))
     hpttp_rate: float = setting(1e-3, "The learning rate at test time", within=(0.0, 1e4))
     hpttp_dynamic: bool = setting(True, "Scale that rate by the prediction discrepancy")
     hpttp_interval: float = setting(
@@ -89,7 +90,8 @@ class ForecasterSettings(Settings):
 @dataclass(frozen=True)
 class NodeSettings(ForecasterSettings):
     fixed_frame: str = setting("odom", "The frame of every output: still while the robot moves, with z up")
-    layout: str = setting("body13", "The tracker's joint order, such as body13, coco17 or zed34")
+    base_frame: str = setting("base_link", "The robot's own frame; without it in TF, the camera stands in")
+    layout: str = setting("body13", "The joint order, where messages do not tell it: a name or a YAML file")
     timeout: float = setting(1.0, "Seconds without a usable frame before the node counts as blind", within=(0.1, 60.0))
     marker_rate: float = setting(10.0, "The most marker arrays published in a second", within=(0.1, 100.0))
     threads: int = setting(1, "CPU threads that torch may use", within=(1, 256))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
@@ -59,11 +60,14 @@ class Forecaster:
         self._journal, self._live_error = Journal(spec), LiveError(spec)
         self._calibrations = lru_cache(MAX_PEOPLE)(lambda _: Calibration(spec))
         self._stamp = -math.inf
+        self.problem = ""  # what looks wrong with recent input, with its cure
         self._latest: dict[Track, Forecast] = {}  # from each track's last frame
         self._answer: dict[Hashable, Forecast] = {}
 
     @torch.inference_mode()
-    def step(self, stamp: float, people: People) -> dict[Any, Forecast]:
+    def step(
+        self, stamp: float, people: People, *, robot: ArrayLike | None = None, learn: bool = True
+    ) -> dict[Any, Forecast]:
         """Take one frame, and forecast everyone who is tracked, seen in it or not.
 
         `stamp` is in seconds. `people` holds a [joints, 3] array each, in metres with z up and NaN where unseen: by
@@ -76,8 +80,7 @@ class Forecaster:
             logging.getLogger(__name__).warning("Skipped a frame stamped %s: pass seconds, in order", stamp)
             return self._answer_copy()
         if stamp < self._stamp - TOLERANCE:  # no history may hold a frame from the future
-            self._learn(math.inf)
-            self._tracker.reset()
+            self.reset()
         lesson_due = stamp * LESSONS_PER_SECOND // 1 != self._stamp * LESSONS_PER_SECOND // 1
         self._stamp = stamp
 
@@ -93,6 +96,12 @@ class Forecaster:
         self._latest = {track: fresh.get(track) or self._latest[track] for track in tracks.values()}
         self._answer = {key: fresh.get(track) or coast(self._latest[track], stamp) for key, track in tracks.items()}
         return self._answer_copy()
+
+    @torch.inference_mode()
+    def reset(self) -> None:
+        """Start every track afresh, and keep what has been learned."""
+        self._learn(math.inf)
+        self._tracker.reset()
 
     def live_error(self) -> tuple[float, float] | None:
         """The recent mean error of the last pose in metres, ours and the better straight line's, once there is any."""

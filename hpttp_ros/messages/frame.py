@@ -1,11 +1,27 @@
 """One look at the scene."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hpttp_ros.arrays import Array
+
+if TYPE_CHECKING:
+    from hpttp_ros.forecasting.forecast import Forecast
+    from hpttp_ros.forecasting.forecaster import Forecaster
 
 
 class Frame(NamedTuple):
     stamp: float  # seconds
     people: dict[Hashable, Array]  # by the tracker's id: [joints, 3] float64, NaN where unseen
+    named: bool = True  # if not, the keys are only places in the message
+    robot: Array | None = None  # x, y and heading in the fixed frame
+    turning: bool = False  # the robot turns so fast that a small error in time is a large one in place
+    jumped: bool = False  # the fixed frame has jumped since the last frame
+
+    def show_to(self, forecaster: "Forecaster") -> dict[Any, "Forecast"]:
+        """The one way in which the node and the evaluator call it."""
+        if self.jumped:
+            forecaster.reset()
+        people = self.people if self.named else list(self.people.values())
+        robot = None if self.robot is None else self.robot[:2]
+        return forecaster.step(self.stamp, people, robot=robot, learn=not self.turning)
