@@ -19,7 +19,9 @@ _TOPICS_LISTED = 8
 
 
 class BagRecording(Recording):
-    def __init__(self, path: Path, name: str, layout: str, fixed_frame: str, topic: str) -> None:
+    def __init__(
+        self, path: Path, name: str, layout: str, fixed_frame: str, topic: str, base_frame: str = "base_link"
+    ) -> None:
         self.name, self.joint_names = name, joint_names_of(layout)
         self._bag, self._fixed_frame = BagFile(path), fixed_frame
         self.topic = _choose_topic(self._bag, topic)
@@ -50,7 +52,7 @@ class BagRecording(Recording):
 
     def tracks(self) -> Iterator[Track]:
         seen = defaultdict(list)
-        for stamp, people in self.frames():
+        for stamp, people, *_ in self.frames():
             for key, joints in people.items():
                 seen[key].append((stamp, joints))
         for key, frames in seen.items():
