@@ -30,7 +30,7 @@ def test_clips_follow_in_name_order_on_one_set_of_joints(tmp_path):
     save_clip(tmp_path / "ada/2.npz", [7.0, np.nan, 7.5], POSES[:3, :0:-1], BODY13[:0:-1])  # reversed, and headless
     save_clip(tmp_path / "ada/1.npz", [50.0, 51.0], POSES[:2])
     (recording,) = open_recordings([tmp_path])
-    stamps, people = zip(*recording.frames(), strict=True)
+    stamps, people, *_ = zip(*recording.frames(), strict=True)
     assert (recording.name, recording.joint_names) == ("ada", BODY13)
     assert np.diff(stamps).tolist() == [1, 10, 0.5]
     np.testing.assert_allclose(people[3][1][1:], POSES[2, 1:], atol=1e-6)
@@ -110,7 +110,7 @@ def test_a_humble_bag_needs_no_definitions(tmp_path):
 
 def test_a_moving_camera_is_undone_though_tf_is_recorded_late(tmp_path):
     messages = []
-    for number, (stamp, people) in enumerate(FRAMES):
+    for number, (stamp, people, *_) in enumerate(FRAMES):
         place, yaw = np.array([0.02 * number, 1.0, 0.0]), 0.03 * number
         turn = Rotation.from_euler("z", -yaw)
         seen = {key: turn.apply(joints - place) - [0.2, 0, 1] for key, joints in people.items()}

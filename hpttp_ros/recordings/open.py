@@ -26,6 +26,7 @@ def open_recordings(
     layout: str = NodeSettings.layout,
     fixed_frame: str = NodeSettings.fixed_frame,
     topic: str = "",
+    base_frame: str = NodeSettings.base_frame,
 ) -> list[Recording]:
     """One recording for each bag, each folder of clips and each clip named by itself, found at any depth.
 
@@ -43,7 +44,7 @@ def open_recordings(
         if clips := _clips(source):
             recordings.append(ClipRecording(clips, name, person))
         else:
-            recordings.append(BagRecording(source, name, layout, fixed_frame, topic))
+            recordings.append(BagRecording(source, name, layout, fixed_frame, topic, base_frame))
     return recordings
 
 
