@@ -1,6 +1,7 @@
-"""Motion files: `.npz` clips of one person, with `stamps`, `positions` and `joint_names`."""
+"""Clips of one person, and our own form of them: `.npz` files with `stamps`, `positions` and `joint_names`."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,13 +23,14 @@ class Clip(NamedTuple):
     positions: Array
     joint_names: tuple[str, ...]
     action: str = ""
+    notes: tuple[str, ...] = ()  # what the user should know of how it was read
 
 
 def read_clip(path: Path) -> Clip:
     with path.open("rb") as file:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            arrays = {key: np.asarray(archive[key]) for key in Clip._fields if key in archive.files}
+            arrays = {key: np.asarray(archive[key]) for key in Clip._fields[:4] if key in archive.files}
         except Exception as error:  # zipfile, zlib and NumPy's header parser each have errors of their own
             raise HpttpError(
                 f"{path} cannot be read as a clip ({error}): copy it again, or save plain arrays with numpy.savez"
@@ -54,14 +56,18 @@ def read_clip(path: Path) -> Clip:
 class ClipRecording(Recording):
     """One person's clips, one after another under one id. Its joints are those that any of the clips has."""
 
-    def __init__(self, paths: Sequence[Path], name: str, person: str) -> None:
-        self.name, self._person, self._paths = name, person, paths
-        sizes, layouts = zip(*((len(clip.stamps), clip.joint_names) for clip in map(read_clip, paths)), strict=True)
-        self.frame_count = sum(sizes)
-        self.joint_names = tuple(dict.fromkeys(joint for layout in layouts for joint in layout))
+    def __init__(self, paths: Sequence[Path], name: str, person: str, read: Callable[[Path], Clip] = read_clip) -> None:
+        self.name, self._person, self._paths, self._read = name, person, paths, read
+        self.frame_count, self.joint_names = 0, ()
+        for path in paths:
+            clip = read(path)
+            self.frame_count += len(clip.stamps)
+            self.joint_names = tuple(dict.fromkeys(self.joint_names + clip.joint_names))
+            for note in clip.notes:
+                logging.getLogger(__name__).warning("%s: %s", path, note)
 
     def tracks(self) -> Iterator[Track]:
-        for clip in map(read_clip, self._paths):
+        for clip in map(self._read, self._paths):
             positions = JointMapping(clip.joint_names, self.joint_names)(clip.positions)
             yield Track(self._person, clip.stamps, positions, clip.action)
 

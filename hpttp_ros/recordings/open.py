@@ -1,86 +1,104 @@
 """From the paths that a user gives to recordings."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.recordings.bag_file import STORAGE_SUFFIXES, is_bag_folder
 from hpttp_ros.recordings.bags import BagRecording
-from hpttp_ros.recordings.clips import ClipRecording
+from hpttp_ros.recordings.clips import Clip, ClipRecording, read_clip
+from hpttp_ros.recordings.motion.read import RIGS, TABLES, read_motion
+from hpttp_ros.recordings.motion.settings import MotionSettings
+from hpttp_ros.recordings.motion.table import why_no_joints
 from hpttp_ros.recordings.recording import Recording
 from hpttp_ros.settings import NodeSettings
 
-_CLIP = ".npz"
+_CLIPS = (".npz", *RIGS, *TABLES)
+_BAGS = (".bag", *STORAGE_SUFFIXES)
 _CURES = {
-    ".bag": "convert a ROS 1 bag with `rosbags-convert`",
+    ".asf": "give the .amc file that moves this skeleton",
     ".zstd": "give the compressed bag's folder",
     ".yaml": "give the bag's folder",
 }
-_ANY_CURE = "give a rosbag2 folder, an .mcap, .db3 or .npz file, or a folder of those"
+_ANY_CURE = f"give a rosbag2 folder, a file ending in {', '.join(_BAGS + _CLIPS)}, or a folder of those"
 
 
 def open_recordings(
     paths: Iterable[str | Path],
     *,
-    layout: str = NodeSettings.layout,
+    layout: str = "",
     fixed_frame: str = NodeSettings.fixed_frame,
     topic: str = "",
     base_frame: str = NodeSettings.base_frame,
+    **motion: Any,
 ) -> list[Recording]:
     """One recording for each bag, each folder of clips and each clip named by itself, found at any depth.
 
-    The keywords are for bags. With no topic, a bag must have skeletons on just one.
+    With no topic, a bag must have skeletons on just one. With no layout, a bag has the node's default, and a table
+    must name its joints. The other keywords are those of `MotionSettings`.
     """
-    found = list(dict.fromkeys(source for path in paths for source in _sources(Path(path))))
+    read = partial(_read_any_clip, layout=layout, settings=MotionSettings.of(motion))
+    found = {source: clips for path in paths for source, clips in _sources(Path(path), layout)}
     if not found:
         raise HpttpError(f"no recording was named: {_ANY_CURE}")
     # Names are as short as they can be while they tell the bags and people's folders apart.
-    owners = [source.parent if source.suffix == _CLIP else source for source in map(_absolute, found)]
+    owners = [source.parent if _is_clip(source) else source for source in map(_absolute, found)]
     root = os.path.commonpath([owner.parent for owner in owners])
     recordings: list[Recording] = []
-    for source, owner in zip(found, owners, strict=True):
+    for (source, clips), owner in zip(found.items(), owners, strict=True):
         name, person = str(_absolute(source).relative_to(root)), str(owner.relative_to(root))
-        if clips := _clips(source):
-            recordings.append(ClipRecording(clips, name, person))
+        if clips:
+            recordings.append(ClipRecording(clips, name, person, read))
         else:
-            recordings.append(BagRecording(source, name, layout, fixed_frame, topic, base_frame))
+            recordings.append(BagRecording(source, name, layout or NodeSettings.layout, fixed_frame, topic, base_frame))
     return recordings
 
 
-def _sources(path: Path) -> list[Path]:
+def _read_any_clip(path: Path, layout: str, settings: MotionSettings) -> Clip:
+    return read_clip(path) if path.suffix.lower() == ".npz" else read_motion(path, layout, settings)
+
+
+def _sources(path: Path, layout: str) -> list[tuple[Path, list[Path]]]:
+    """Each with its clips. A bag has none."""
     if not path.exists():
         raise HpttpError(f"{path} does not exist: check the path")
-    if sources := list(_search(path)):
-        return sources
-    problem = "holds no recording" if path.is_dir() else "is not a recording"
-    raise HpttpError(f"{path} {problem}: {_CURES.get(path.suffix, _ANY_CURE)}")
+    if _is_clip(path):
+        return [(path, [path])]
+    sources, strays = [], []
+    for source, files in _search(path):
+        # Folders hold tables of all sorts, such as scores and lists of takes.
+        reasons = {file: why_no_joints(file, layout) for file in files if file.suffix.lower() in TABLES}
+        strays += [f"{file}: {reason}" for file, reason in reasons.items() if reason]
+        if (clips := [file for file in files if not reasons.get(file)]) or not files:
+            sources.append((source, clips))
+    if not sources:
+        problem = "holds no recording" if path.is_dir() else "is not a recording"
+        raise HpttpError(f"{path} {problem}: {strays[0] if strays else _CURES.get(path.suffix.lower(), _ANY_CURE)}")
+    if strays:
+        logging.getLogger(__name__).warning("tables left out: %d, such as %s", len(strays), strays[0])
+    return sources
 
 
-def _search(path: Path, parents: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _search(path: Path, parents: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[Path]]]:
     if not path.is_dir():
-        if path.suffix in (_CLIP, *STORAGE_SUFFIXES):
-            yield path
+        if path.suffix in _BAGS:
+            yield path, []
     elif is_bag_folder(path):
-        yield path
+        yield path, []
     elif path.resolve() not in parents:  # a link may lead back up
-        if _clips(path):
-            yield path
-        for entry in _entries(path):
-            if not _is_clip(entry):
-                yield from _search(entry, parents | {path.resolve()})
-
-
-def _clips(source: Path) -> list[Path]:
-    return list(filter(_is_clip, _entries(source) if source.is_dir() and not is_bag_folder(source) else [source]))
+        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+        if clips := list(filter(_is_clip, entries)):
+            yield path, clips
+        for entry in entries:
+            yield from _search(entry, parents | {path.resolve()})
 
 
 def _is_clip(path: Path) -> bool:
-    return path.suffix == _CLIP and not path.is_dir()
-
-
-def _entries(folder: Path) -> list[Path]:
-    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    return path.suffix.lower() in _CLIPS and not path.is_dir()
 
 
 def _absolute(path: Path) -> Path:

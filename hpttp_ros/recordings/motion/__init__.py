@@ -1,0 +1,1 @@
+"""Motion files from other tools: BVH, ASF/AMC and tables of joint positions."""
