@@ -67,7 +67,7 @@ SAVED = {
     "newest first": [HEADER, *ROWS[:0:-1]],
     "milliseconds": rows_of(1000 * STAMPS, header=["time_ms", *HEADER[1:]]),
     "a clock that wraps": rows_of((STAMPS + 59) % 60),
-    "a row a joint": LONG,
+    "a row a joint": [*LONG, ["Total", 9, 9, 9, 9]],
     "a corrupt row": [*ROWS, [3.0, 2.4e267, *ROWS[1][2:]], [3.03, 6.9e-310, *ROWS[1][2:]]],
     "cut short": CSV + "3.0,1.2",
 }

@@ -51,7 +51,8 @@ def find_joints(names: Sequence[str]) -> dict[str, int]:
             found[joint], *again = places.pop((side, alias))
             if again:
                 raise HpttpError(
-                    f"{names[found[joint]]!r} and {names[again[0]]!r} are both {joint}: give each person a file"
+                    f"{names[found[joint]]!r} and {names[again[0]]!r} are both {joint}: use one name for it, and "
+                    "give each person a file"
                 )
     return dict(sorted(found.items(), key=lambda item: item[1]))
 
