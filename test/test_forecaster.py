@@ -263,6 +263,9 @@ def test_a_bad_call_gets_the_cause_and_the_cure_and_leaves_no_trace():
     ]:
         with pytest.raises(HpttpError, match=words):
             forecaster.step(stamp, people)
+    for robot in ("here", 1.0, [1.0], np.eye(4)):
+        with pytest.raises(HpttpError, match="robot must be its x and y"):
+            forecaster.step(EPOCH, [POSE], robot=robot)
     assert forecaster.step(EPOCH, {}) == {}
 
 
@@ -277,7 +280,8 @@ def test_forecasts_recover_from_a_bad_stamp(stamp):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_no_sequence_of_frames_raises_or_gives_an_unsound_forecast(seed):
-    rng, forecaster, stamp = np.random.default_rng(seed), Forecaster("body13", memory_size=64), EPOCH
+    rng, stamp = np.random.default_rng(seed), EPOCH
+    forecaster = Forecaster("body13", memory_size=64, max_people=[100, 2][seed % 2])
 
     def spoilt(body):
         fault = rng.choice([np.nan, np.inf, -np.inf, 0, 1e-300, 5e7, -1e30, 1e308])
@@ -293,7 +297,12 @@ def test_no_sequence_of_frames_raises_or_gives_an_unsound_forecast(seed):
         shown = [(key, body) for key, body in zip(ids, bodies, strict=True) if rng.random() < 0.85]
         people = {key: spoilt(body) if rng.random() < 0.25 else body for key, body in shown}
         listed = rng.random() < 0.1
-        forecasts = forecaster.step(stamp, list(people.values()) if listed else people)
+        robot = [None, bodies[0, 0, :2], rng.normal(0, 3, 2), (np.nan, 1e308)][rng.choice(4)]
+        if rng.random() < 0.01:
+            forecaster.reset()
+            newest = -np.inf
+        learn = rng.random() > 0.01
+        forecasts = forecaster.step(stamp, list(people.values()) if listed else people, robot=robot, learn=learn)
         assert len({forecast.person for forecast in forecasts.values()}) == len(forecasts)
         late = stamp < newest - 0.01  # such a frame gets the last answer
         newest = newest if late else stamp
@@ -302,7 +311,10 @@ def test_no_sequence_of_frames_raises_or_gives_an_unsound_forecast(seed):
             assert forecast.stamps[0] == newest
         for place, (key, body) in enumerate(shown):
             if people[key] is body and not late:
-                assert_array_equal(forecasts[place if listed else key].positions[0], body)
+                forecast = forecasts[place if listed else key]
+                passed = ~np.isnan(forecast.observed)  # after a spoilt frame, the way back is a leap too
+                assert passed.any()
+                assert_array_equal(forecast.positions[0][passed], body[passed])
     assert len(forecaster.personalization) > 0
     assert np.isfinite(forecaster.live_error()).all()
 

@@ -4,9 +4,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from hpttp_ros.recordings.recording import EPOCH
 from hpttp_ros.recordings.simulated import simulate_straight_walk
+from hpttp_ros.skeleton.layouts import BODY13
 from hpttp_ros.tracking.gates import gate, jumped, middle
 from hpttp_ros.tracking.resampling import resample
 from hpttp_ros.tracking.runs import split_into_runs
+from hpttp_ros.tracking.track import Lost
 from hpttp_ros.tracking.tracker import MAX_PEOPLE, Tracker
 
 POSE = simulate_straight_walk(0.0, 1.0).positions[0, 0]
@@ -24,11 +26,11 @@ def seen(joints):
 @pytest.fixture
 def see():
     """Shows one tracker a dict or a list of bodies, that many seconds after the epoch."""
-    tracker = Tracker(COAST_TIME, seconds_kept=4.0)
+    tracker = Tracker(BODY13, COAST_TIME, seconds_kept=4.0)
 
-    def update(seconds, people):
+    def update(seconds, people, robot=None):
         ids, bodies = (list(people), list(people.values())) if isinstance(people, dict) else (None, people)
-        return tracker.update(EPOCH + seconds, ids, np.reshape(bodies, (-1, 13, 3)))
+        return tracker.update(EPOCH + seconds, ids, np.reshape(bodies, (-1, 13, 3)), robot)
 
     return update
 
@@ -201,3 +203,66 @@ def test_the_number_of_tracks_is_bounded_and_those_in_view_come_first(see):
     tracks = see(0.1, [at(3 * n, 50) for n in range(600)])
     assert len(tracks) == MAX_PEOPLE
     assert all(tracks[place].seen_at(EPOCH + 0.1) for place in range(600))
+
+
+@pytest.mark.parametrize(("rate", "apart"), [(30, 0.6), (10, 0.6), (5, 0.9)])
+def test_tracks_follow_the_bodies_when_ids_are_swapped_in_passing(see, rate, apart):
+    for frame in range(-rate, rate):
+        bodies = at(1.2 * frame / rate), at(1.2 * frame / rate, -apart) * [-1, -1, 1]
+        ids = ["ada", "bob"] if frame < 0 else ["bob", "ada"]
+        assert numbers(see(frame / rate, dict(zip(ids, bodies, strict=True)))) == {ids[0]: 1, ids[1]: 2}
+
+
+def test_ids_keep_apart_people_who_step_into_each_others_places(see):
+    for frame in range(5):
+        tracks = see(frame / 2, {key: at(0.8 * (frame + n)) for n, key in enumerate("abc")})
+        assert numbers(tracks) == {"a": 1, "b": 2, "c": 3}
+
+
+def test_someone_whose_id_passes_to_another_body_coasts_and_can_return(see):
+    for seconds in (0, 0.1):
+        see(seconds, {"ada": at(0)})
+    for seconds in (0.2, 0.5, 0.8):
+        assert numbers(see(seconds, {"ada": at(8)})) == {"ada": 2, Lost(1): 1}
+    assert numbers(see(0.9, {"ada": at(8), "eve": at(0)})) == {"ada": 2, "eve": 1}
+
+
+@pytest.mark.parametrize("places", [[20], [20, 20, 20], [20, 40, 60]])
+def test_a_brief_teleport_leaves_no_ghost(see, places):
+    for frame, x in enumerate([0, 0, *places, 0]):
+        tracks = see(frame / 10, {"ada": at(x)})
+    assert numbers(tracks) == {"ada": 1}
+
+
+def test_a_newcomer_does_not_take_over_someone_lost_beside_the_robot(see):
+    see(0, {"ada": at(1)})
+    see(0.1, {"ada": at(1)})
+    assert numbers(see(4, {"bob": at(4)}, robot=np.zeros(2))) == {"ada": 1, "bob": 2}
+
+
+@pytest.mark.parametrize(
+    "names", [["left_wrist"], ["left_elbow"], ["left_elbow", "left_wrist"], ["head"], ["left_hip"]]
+)
+def test_joints_on_the_wall_behind_are_unseen_from_the_first_frame_for_as_long_as_they_stay(see, names):
+    body, wild = at(0), [BODY13.index(name) for name in names]
+    body[wild, 0] += 1.1
+    for frame in range(5):
+        assert seen(see(frame / 10, {"ada": body})["ada"].joints[-1]) == sorted(set(range(13)) - set(wild))
+
+
+@pytest.mark.parametrize("body", [POSE[:, ::-1], 0.4 * POSE, 1.25 * POSE, np.where(POSE[:, 2:] > 1, POSE, np.nan)])
+def test_odd_bodies_keep_their_joints_and_may_run(see, body):
+    for frame in range(5):
+        assert seen(see(frame / 10, {"ada": body + np.array([0.6 * frame, 0, 0])})["ada"].joints[-1]) == seen(body)
+
+
+@pytest.mark.parametrize(
+    ("moved", "passed"), [("0100", "1011"), ("01100", "10011"), ("01111", "10011")], ids=["one", "two", "for good"]
+)
+def test_a_joint_that_leaps_is_unseen_for_two_frames_at_most(see, moved, passed):
+    hip, outcome = BODY13.index("left_hip"), ""
+    for frame, leapt in enumerate(moved):
+        body = at(frame / 30)
+        body[hip, 0] += 0.4 * int(leapt)  # too little to stretch a bone
+        outcome += {13: "1", 12: "0"}[len(seen(see(frame / 30, {"ada": body})["ada"].joints[-1]))]
+    assert outcome == passed

@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -17,9 +17,11 @@ from hpttp_ros.errors import HpttpError
 from hpttp_ros.forecasting.calibration import Calibration, group_of
 from hpttp_ros.forecasting.coasting import coast
 from hpttp_ros.forecasting.forecast import Forecast
-from hpttp_ros.forecasting.inputs import Inputs, People
+from hpttp_ros.forecasting.input_check import InputCheck
+from hpttp_ros.forecasting.inputs import Inputs, People, read_robot
 from hpttp_ros.forecasting.journal import Batch, Journal
 from hpttp_ros.forecasting.live_error import LiveError
+from hpttp_ros.forecasting.straight_lines import straight_lines
 from hpttp_ros.forecasting.unpacking import unpack
 from hpttp_ros.models.checkpoint import load_checkpoint
 from hpttp_ros.models.devices import choose_device
@@ -27,10 +29,11 @@ from hpttp_ros.models.packing import packed
 from hpttp_ros.personalization.methods import personalization_for
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.tracking.resampling import TOLERANCE, resample
-from hpttp_ros.tracking.track import Track
-from hpttp_ros.tracking.tracker import MAX_PEOPLE, Tracker
+from hpttp_ros.tracking.track import Track, expected_places
+from hpttp_ros.tracking.tracker import Tracker
 
 LESSONS_PER_SECOND = 8  # closer frames teach nothing new
+SPARE_CALIBRATIONS = 100  # kept for people who may return, where each has their own
 LAST_STAMP = 1e11  # s; a larger one is in another unit
 LATE = 0.25  # s back in time within which a frame is merely out of order, and beyond which the clock has been reset
 
@@ -54,15 +57,13 @@ class Forecaster:
             raise HpttpError(f"{self.settings.checkpoint} is a benchmark's model, blind to travel: use hpttp train's")
         self.joint_names = spec.joint_names
         self._inputs = Inputs(joint_names, spec.joint_names)
+        self._input_check = InputCheck(spec.joint_names)
         seconds_kept = max(-spec.history_times[0], spec.path_times[-1] + 1)
-        self._tracker = Tracker(self.settings.coast_time, seconds_kept)
+        self._tracker = Tracker(spec.joint_names, self.settings.coast_time, seconds_kept)
         self.personalization = personalization_for(predictor, self.settings)
         self._journal, self._live_error = Journal(spec), LiveError(spec)
-        self._calibrations = lru_cache(MAX_PEOPLE)(lambda _: Calibration(spec))
-        self._stamp = -math.inf
-        self.problem = ""  # what looks wrong with recent input, with its cure
-        self._latest: dict[Track, Forecast] = {}  # from each track's last frame
-        self._answer: dict[Hashable, Forecast] = {}
+        self._calibrations = lru_cache(self.settings.max_people + SPARE_CALIBRATIONS)(lambda _: Calibration(spec))
+        self.reset()
 
     @torch.inference_mode()
     def step(
@@ -71,27 +72,34 @@ class Forecaster:
         """Take one frame, and forecast everyone who is tracked, seen in it or not.
 
         `stamp` is in seconds. `people` holds a [joints, 3] array each, in metres with z up and NaN where unseen: by
-        id, or as a list. The result has the same ids, or the places in the list.
+        id, or as a list. The result has the same ids, or the places in the list. `robot` is the robot's x and y in
+        that frame. With `learn=False` the frame is forecast from, but nothing is ever learned from it.
         """
         if not isinstance(stamp, Real):
             raise HpttpError(f"the stamp must be a number of seconds, not {stamp!r}")
-        stamp, (ids, bodies) = float(stamp), self._inputs.read(people)
+        stamp, (ids, bodies), place = float(stamp), self._inputs.read(people), read_robot(robot)
         if not abs(stamp) < LAST_STAMP or TOLERANCE < self._stamp - stamp <= LATE:
             logging.getLogger(__name__).warning("Skipped a frame stamped %s: pass seconds, in order", stamp)
             return self._answer_copy()
         if stamp < self._stamp - TOLERANCE:  # no history may hold a frame from the future
             self.reset()
+        if not learn:
+            self._journal.cut_short(stamp)
+            self._doubted = stamp
         lesson_due = stamp * LESSONS_PER_SECOND // 1 != self._stamp * LESSONS_PER_SECOND // 1
         self._stamp = stamp
 
-        tracks = self._tracker.update(stamp, ids, bodies)
+        tracks = self._tracker.update(stamp, ids, bodies, place)
+        self._input_check.look(stamp, bodies, tracks.values())
         if lesson_due:
             self._learn(stamp)
-        fresh: dict[Track, Forecast] = {}
-        if seen := [track for track in tracks.values() if track.seen_at(stamp)]:
-            batch = self._predict(stamp, seen, adapt=lesson_due)
-            fresh = dict(zip(seen, unpack(batch, self._radius(batch), self._spec), strict=True))
-            if lesson_due:
+        nearest, others = self._nearest_first(stamp, tracks.values(), place)
+        fresh = straight_lines(stamp, others, self._spec)
+        if seen := [track for track in nearest if track.seen_at(stamp)]:
+            teaches = lesson_due and self._beyond_doubt(stamp, seen)
+            batch = self._predict(stamp, seen, adapt=teaches)
+            fresh.update(zip(seen, unpack(batch, self._radius(batch), self._spec), strict=True))
+            if teaches:
                 self._journal.note(batch)
         self._latest = {track: fresh.get(track) or self._latest[track] for track in tracks.values()}
         self._answer = {key: fresh.get(track) or coast(self._latest[track], stamp) for key, track in tracks.items()}
@@ -99,9 +107,17 @@ class Forecaster:
 
     @torch.inference_mode()
     def reset(self) -> None:
-        """Start every track afresh, and keep what has been learned."""
+        """Start every track afresh, as after a jump of the frame or of the clock, and keep what has been learned."""
         self._learn(math.inf)
         self._tracker.reset()
+        self._stamp = self._doubted = -math.inf  # of the last frame, and of the last that must not be learned from
+        self._latest: dict[Track, Forecast] = {}  # what each track would coast from
+        self._answer: dict[Hashable, Forecast] = {}
+
+    @property
+    def problem(self) -> str:
+        """What looks wrong with the units or the axes of recent input, with its cure; empty if nothing."""
+        return self._input_check.problem
 
     def live_error(self) -> tuple[float, float] | None:
         """The recent mean error of the last pose in metres, ours and the better straight line's, once there is any."""
@@ -110,6 +126,24 @@ class Forecaster:
     def _answer_copy(self) -> dict[Any, Forecast]:
         """Callers may write on what they get."""
         return {key: forecast.copy() for key, forecast in self._answer.items()}
+
+    def _nearest_first(
+        self, stamp: float, tracks: Collection[Track], robot: Array | None
+    ) -> tuple[list[Track], list[Track]]:
+        """Those to forecast in full, and the others. With no robot to be near, the longest known come first."""
+        ranked, most = list(tracks), self.settings.max_people
+        if len(ranked) > most:
+            if robot is None:
+                ranks = np.array([track.number for track in ranked])
+            else:
+                ranks = np.linalg.norm(expected_places(ranked, stamp) - robot, axis=1)
+            ranked = [ranked[index] for index in ranks.argsort()]
+        return ranked[:most], ranked[most:]
+
+    def _beyond_doubt(self, stamp: float, tracks: list[Track]) -> bool:
+        """Whether every frame that their histories draw on came after the last one not to be learned from."""
+        start = stamp + self._spec.history_times[0]
+        return all(track.stamps[track.index_at(start)] > self._doubted for track in tracks)
 
     def _predict(self, stamp: float, tracks: list[Track], adapt: bool) -> Batch:
         times = stamp + self._spec.history_times

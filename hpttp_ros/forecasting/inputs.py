@@ -10,9 +10,21 @@ from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.skeleton.layouts import joint_names_of
 from hpttp_ros.skeleton.mapping import JointMapping
+from hpttp_ros.tracking.gates import MAX_COORDINATE
 from hpttp_ros.tracking.tracker import MAX_PEOPLE
 
 People: TypeAlias = Mapping[Any, ArrayLike] | Sequence[ArrayLike] | Array
+
+
+def read_robot(robot: ArrayLike | None) -> Array | None:
+    """Its place on the ground, if that is known."""
+    if robot is None:
+        return None
+    try:
+        place = np.asarray(robot, dtype=float)[:2].reshape(2)
+    except (TypeError, ValueError, IndexError) as error:
+        raise HpttpError(f"robot must be its x and y in the people's frame, or None, not {robot!r}") from error
+    return place if np.abs(place).max() < MAX_COORDINATE else None
 
 
 class Inputs:

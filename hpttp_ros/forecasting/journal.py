@@ -31,6 +31,7 @@ class Batch(NamedTuple):
 class _Entry(NamedTuple):
     batch: Batch
     serials: list[int]
+    end: float = np.inf  # no frame from this stamp on is its truth
 
 
 class Journal:
@@ -47,15 +48,20 @@ class Journal:
         for queue in self._queues:
             queue.append(entry)
 
+    def cut_short(self, stamp: float) -> None:
+        """Let the forecasts that wait now make do with the frames before this stamp."""
+        self._queues = tuple(deque(one._replace(end=min(one.end, stamp)) for one in queue) for queue in self._queues)
+
     def settle(self, stamp: float) -> tuple[Lessons, Array] | None:
         """The lessons that have fallen due, with their groups."""
         entries, futures = [], []
         for queue, times, delay in zip(self._queues, self._times, self._delays, strict=True):
             while queue and queue[0].batch.stamp + delay <= stamp + TOLERANCE:
                 entries.append(queue.popleft())
-                batch = entries[-1].batch
+                batch, _, end = entries[-1]
                 for track, anchor in zip(batch.tracks, batch.anchors, strict=True):
-                    futures.append(resample(track.stamps, track.joints, batch.stamp + times) - anchor)
+                    sound = slice(track.index_at(end - TOLERANCE) + 1)
+                    futures.append(resample(track.stamps[sound], track.joints[sound], batch.stamp + times) - anchor)
         if not entries:
             return None
         batches = [entry.batch for entry in entries]

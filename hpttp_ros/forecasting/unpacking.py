@@ -26,7 +26,7 @@ def unpack(batch: Batch, radius: Array, spec: Spec) -> list[Forecast]:
     return [
         Forecast(
             person=track.number,
-            state="new" if len(track.stamps) == 1 else "tracked",
+            state=track.state(batch.stamp),
             joint_names=spec.joint_names,
             observed=observed[i],
             stamps=batch.stamp + pose_times,

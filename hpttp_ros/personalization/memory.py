@@ -31,7 +31,7 @@ class Memory(Personalization):
         like = predictor.point_times
         self._keys = like.new_zeros(2, 2 * size, KEY_SIZE)
         self._errors = like.new_zeros(2 * size, len(like), 5)  # x, y, z; 1 if known; the issued forecast's miss
-        self._owners = torch.zeros(size, dtype=torch.long, device=like.device)
+        self._owners = torch.full((size,), -1, device=like.device)
         self._noise = NOISE * torch.eye(NEIGHBOURS, device=like.device)
 
     def __len__(self) -> int:
@@ -80,7 +80,9 @@ class Memory(Personalization):
     def _admit(self, lessons: Lessons) -> None:
         observed = (~lessons.truth[..., 0].isnan()).float().mean(dim=1) >= LEAST_TRUTH
         novelty, serials = (lessons.advice.novelty * observed).tolist(), lessons.serials.tolist()
-        for i in sorted(range(len(novelty)), key=novelty.__getitem__)[-MOST_ADMITTED:]:
+        # To an empty memory all are equally novel, and the order in which people came must not decide.
+        merit = list(zip(novelty, lessons.stamps.tolist(), lessons.advice.radius.sum(dim=1).tolist(), strict=True))
+        for i in sorted(range(len(merit)), key=merit.__getitem__)[-MOST_ADMITTED:]:
             if novelty[i] > 0 and self._slots.find(serials[i]) < 0:
                 slot, (even, odd) = self._slots.claim(serials[i], novelty[i]), lessons.prediction.key[i]
                 both = slice(slot, None, self._size)

@@ -18,10 +18,21 @@ def middle(joints: Array) -> Array:
     return np.take_along_axis(ordered, seen.sum(axis=-2, keepdims=True) // 2, axis=-2)[..., 0, :]
 
 
-def gate(joints: Array) -> Array:
-    """[..., J, 3] with NaN for each joint that is not finite, exactly zero, or out of the body's reach."""
+def centre(joints: Array) -> Array:
+    """The mean of the seen joints, which unlike their middle turns with the body. NaN if there is none."""
+    count = (~np.isnan(joints)).sum(axis=-2)
+    return np.asarray(np.nansum(joints, axis=-2) / np.where(count, count, np.nan))
+
+
+def usable(joints: Array) -> Array:
+    """[..., J, 3] with NaN for each joint that is not finite or exactly zero."""
     size = np.abs(joints).max(axis=-1, keepdims=True)
-    joints = np.where((size > 0) & (size < MAX_COORDINATE), joints, np.nan)
+    return np.where((size > 0) & (size < MAX_COORDINATE), joints, np.nan)
+
+
+def gate(joints: Array) -> Array:
+    """[..., J, 3] with NaN for each joint that is not usable, or out of the body's reach."""
+    joints = usable(joints)
     reach = np.linalg.norm(joints - middle(joints)[..., None, :], axis=-1)
     passed = reach <= MAX_REACH
     if not passed.all():  # a body of absurd size is still someone, so its one innermost joint passes

@@ -1,16 +1,26 @@
 """One person's recent, unbroken motion."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.tracking.gates import middle
+from hpttp_ros.tracking.gates import centre, middle
 from hpttp_ros.tracking.resampling import TOLERANCE
+from hpttp_ros.tracking.wild_joints import WildJoints
 
 SHORTEST_INTERVAL = 0.008  # s between kept frames, so that a very fast tracker costs no more memory
 VELOCITY_SPAN = 0.5  # s
 NO_ID = object()
+
+
+@dataclass(frozen=True)
+class Lost:
+    """The id of someone unseen whose own has passed to another body. It equals none of the caller's."""
+
+    person: int
 
 
 class Track:
@@ -21,12 +31,16 @@ class Track:
         self.stamps: Array = np.array([stamp])
         self.joints: Array = joints[None]  # [frames, J, 3], NaN where unseen
 
-    def extend(self, stamp: float, joints: Array, seconds_kept: float) -> None:
-        first = max(0, int(self.stamps.searchsorted(stamp - seconds_kept)) - 1)
+    def extend(self, stamp: float, joints: Array, seconds_kept: float, wild: WildJoints) -> None:
+        first = self.index_at(stamp - seconds_kept)
         crowded = len(self.stamps) > 1 and self.stamps[-1] - self.stamps[-2] < SHORTEST_INTERVAL
         kept = slice(first, -1 if crowded or self.seen_at(stamp) else None)
-        self.stamps = np.concatenate([self.stamps[kept], [stamp]])
-        self.joints = np.concatenate([self.joints[kept], joints[None]])
+        stamps, earlier = self.stamps[kept], self.joints[kept]
+        joints = wild.without_leaps(joints, earlier[-2:], stamp - stamps[-2:])
+        self.stamps, self.joints = np.concatenate([stamps, [stamp]]), np.concatenate([earlier, joints[None]])
+
+    def state(self, stamp: float) -> Literal["new", "tracked", "coasting"]:
+        return "coasting" if not self.seen_at(stamp) else "new" if len(self.stamps) == 1 else "tracked"
 
     def seen_at(self, stamp: float) -> bool:
         return bool(stamp - self.stamps[-1] <= TOLERANCE)
@@ -36,9 +50,25 @@ class Track:
         index = -2 if self.seen_at(stamp) and len(self.stamps) > 1 else -1
         return self.stamps[index], self.joints[index]
 
-    def expected_place(self, stamp: float) -> Array:
-        """Where on the ground a straight line puts them."""
-        start = max(0, int(self.stamps.searchsorted(self.stamps[-1] - VELOCITY_SPAN)) - 1)
-        earlier, latest = middle(self.joints[[start, -1]])[:, :2]
-        velocity = (latest - earlier) / max(self.stamps[-1] - self.stamps[start], VELOCITY_SPAN / 2)
-        return np.asarray(latest + velocity * (stamp - self.stamps[-1]))
+    def index_at(self, stamp: float) -> int:
+        """The last frame before this stamp, or else the first."""
+        return max(0, int(self.stamps.searchsorted(stamp)) - 1)
+
+
+def velocities(tracks: Sequence[Track]) -> Array:
+    """[tracks, 3], from the joints seen at both ends of the span, so that one coming into view is no movement."""
+    starts = [(track, track.index_at(track.stamps[-1] - VELOCITY_SPAN)) for track in tracks]
+    moves = np.array([track.joints[-1] - track.joints[start] for track, start in starts])
+    seconds = np.array([track.stamps[-1] - track.stamps[start] for track, start in starts])
+    return np.asarray(np.nan_to_num(centre(moves)) / np.maximum(seconds, VELOCITY_SPAN / 2)[:, None])
+
+
+def last_places(tracks: Sequence[Track]) -> Array:
+    """[tracks, 2]: where on the ground each was last seen."""
+    return middle(np.array([track.joints[-1] for track in tracks]))[:, :2]
+
+
+def expected_places(tracks: Sequence[Track], stamp: float) -> Array:
+    """[tracks, 2]: where a straight line puts each."""
+    unseen = stamp - np.array([track.stamps[-1] for track in tracks])
+    return np.asarray(last_places(tracks) + velocities(tracks)[:, :2] * unseen[:, None])

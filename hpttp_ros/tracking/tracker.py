@@ -1,39 +1,43 @@
 """Decides which track each detection continues. An id is a hint, never proof."""
 
 from collections.abc import Hashable, Sequence
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.tracking.gates import gate, jumped, middle
+from hpttp_ros.tracking.gates import MAX_JITTER, gate, jumped, middle
 from hpttp_ros.tracking.owners import Owners
 from hpttp_ros.tracking.resampling import MAX_GAP, TOLERANCE
-from hpttp_ros.tracking.track import NO_ID, Track
+from hpttp_ros.tracking.track import NO_ID, Lost, Track, expected_places, last_places
+from hpttp_ros.tracking.wild_joints import WildJoints
 
 MAX_PEOPLE = 1000
 MATCH_DISTANCE, MATCH_GROWTH = 0.5, 1.0  # m from where a track is expected, and m more for each second unseen
 NEWCOMER_GROWTH = 4.0  # the same, between someone's first two frames, when their velocity is unknown
 ID_CREDIT = 2.0  # times as far, for a detection that comes under the track's own id
+BESIDE_ROBOT, LONGER_BESIDE = 2.0, 3.0  # m within which people leave a camera's view, and times as long that they coast
 
 
 class Tracker:
-    def __init__(self, coast_time: float, seconds_kept: float) -> None:
-        self._coast_time, self._seconds_kept = coast_time, seconds_kept
+    def __init__(self, joint_names: Sequence[str], coast_time: float, seconds_kept: float) -> None:
+        self._coast_time, self._seconds_kept, self._wild = coast_time, seconds_kept, WildJoints(joint_names)
         self._numbers, self._owners = count(1), Owners()
         self.reset()
 
     def reset(self) -> None:
         self._stamp = -np.inf
         self._tracks: list[Track] = []
-        self._displaced: list[Track] = []  # their id passed to another body, perhaps for one bad frame
 
-    def update(self, stamp: float, ids: Sequence[Hashable] | None, bodies: Array) -> dict[Hashable, Track]:
+    def update(
+        self, stamp: float, ids: Sequence[Hashable] | None, bodies: Array, robot: Array | None = None
+    ) -> dict[Hashable, Track]:
         """Take [people, J, 3], and return every live track by its id, or else by its place in `bodies`."""
-        bodies = gate(bodies)
-        present = np.flatnonzero(~np.isnan(bodies[..., 0]).all(axis=1)).tolist()
-        self._tracks, self._displaced = self._recent(stamp, self._tracks), self._recent(stamp, self._displaced)
+        bodies = self._wild.without_stretched(gate(bodies))
+        present = [index for index, unseen in enumerate(np.isnan(bodies[..., 0]).tolist()) if not all(unseen)]
+        self._tracks = self._alive(stamp, robot)
         by_id = {track.id: track for track in self._tracks}
         named = {} if ids is None else {index: by_id[ids[index]] for index in present if ids[index] in by_id}
         matched = self._match(stamp, bodies, present, named)
@@ -42,7 +46,7 @@ class Tracker:
         for index in present:
             given_id = NO_ID if ids is None else ids[index]
             if track := matched.get(index):
-                track.extend(stamp, bodies[index], self._seconds_kept)
+                track.extend(stamp, bodies[index], self._seconds_kept, self._wild)
             else:
                 track = Track(next(self._numbers), self._owners.of(given_id), stamp, bodies[index])
             if track.id != given_id:
@@ -50,51 +54,77 @@ class Tracker:
                 self._owners.remember(given_id, track.owner)
             tracks[index if ids is None else given_id] = track
 
-        # Those unseen coast on, unless their id has passed to another body. Without one, they follow the list's end.
+        # Those unseen coast on. Without an id, they follow the list's end.
         continued = set(matched.values())
         places = (place for place in count(len(bodies)) if place not in tracks and place not in by_id)
-        self._displaced = [track for track in self._displaced[-MAX_PEOPLE:] if track not in continued]
         for track in self._tracks:
-            if track in continued:
+            if track in continued or len(tracks) >= MAX_PEOPLE:
                 continue
-            if track.id not in tracks and len(tracks) < MAX_PEOPLE:
-                tracks[next(places) if track.id is NO_ID else track.id] = track
-            elif len(track.stamps) > 1:
-                self._displaced.append(track)
+            if successor := tracks.get(track.id):
+                if _was_a_glitch(track, successor):
+                    continue
+                track.id = Lost(track.number)
+            tracks[next(places) if track.id is NO_ID else track.id] = track
         self._stamp, self._tracks = stamp, list(tracks.values())
         return tracks
 
-    def _recent(self, stamp: float, tracks: list[Track]) -> list[Track]:
-        return [track for track in tracks if stamp - track.stamps[-1] <= self._coast_time + TOLERANCE]
+    def _alive(self, stamp: float, robot: Array | None) -> list[Track]:
+        """Those seen lately, or less lately if they were last seen, or should be by now, beside the robot."""
+        overdue = [track for track in self._tracks if stamp - track.stamps[-1] > self._coast_time + TOLERANCE]
+        gone = set(overdue)
+        if overdue and robot is not None:
+            places = np.array([last_places(overdue), expected_places(overdue, stamp)])
+            beside = compress(overdue, np.linalg.norm(places - robot, axis=2).min(axis=0) < BESIDE_ROBOT)
+            gone -= {one for one in beside if stamp - one.stamps[-1] <= LONGER_BESIDE * self._coast_time + TOLERANCE}
+        return [track for track in self._tracks if track not in gone]
 
     def _match(self, stamp: float, bodies: Array, present: list[int], named: dict[int, Track]) -> dict[int, Track]:
-        """The track that each detection continues: the one that its id names if that can be, or else the nearest."""
-        matched = _plausible(stamp, bodies, {i: one for i, one in named.items() if self._near(stamp, bodies[i], one)})
+        """The track that each detection continues: the one that its id names, unless another fits clearly better."""
+        named = _plausible(stamp, bodies, {i: one for i, one in named.items() if self._near(stamp, bodies[i], one)})
+        matched = dict(named)
+        if named and len(self._tracks) > 1:  # ids get swapped as people pass, and so within a plausible step
+            steps = np.linalg.norm(middle(bodies[list(named)])[:, :2] - last_places(list(named.values())), axis=1)
+            matched = dict(compress(named.items(), steps < MAX_JITTER))
+        if len(matched) == len(present):
+            return matched
         claimed = set(matched.values())
-        spare = [track for track in self._tracks + self._displaced if track not in claimed]
+        spare = [track for track in self._tracks if track not in claimed]
         unmatched = [index for index in present if index not in matched]
-        return matched | _plausible(stamp, bodies, self._nearest(stamp, bodies, unmatched, spare))
+        matched |= _plausible(stamp, bodies, self._nearest(stamp, bodies, unmatched, spare, named))
+        claimed = set(matched.values())
+        return {index: track for index, track in named.items() if track not in claimed} | matched
 
     def _near(self, stamp: float, body: Array, track: Track) -> bool:
         """Over a gap, the speed limit alone would let a reused id join two people a room apart."""
         if stamp - track.stamps[-1] <= MAX_GAP:
             return True
-        distance = np.linalg.norm(middle(body)[:2] - track.expected_place(stamp))
+        distance = np.linalg.norm(middle(body)[:2] - expected_places([track], stamp))
         return bool(distance < ID_CREDIT * self._leeway(stamp, track))
 
-    def _nearest(self, stamp: float, bodies: Array, indices: list[int], tracks: list[Track]) -> dict[int, Track]:
-        """Pair detections with the tracks expected nearest to them."""
-        if not indices or not tracks:
+    def _nearest(
+        self, stamp: float, bodies: Array, indices: list[int], tracks: list[Track], named: dict[int, Track]
+    ) -> dict[int, Track]:
+        """Pair detections with the tracks expected nearest to them. A track seems nearer to the one with its id."""
+        if not tracks:
             return {}
-        expected = np.array([track.expected_place(stamp) for track in tracks])
         leeway = np.array([self._leeway(stamp, track) for track in tracks])
-        distance = np.linalg.norm(middle(bodies[indices])[:, None, :2] - expected, axis=-1)
+        distance = cdist(middle(bodies[indices])[:, :2], expected_places(tracks, stamp))
+        own = np.equal.outer([named[i].number if i in named else 0 for i in indices], [one.number for one in tracks])
+        distance[own] = distance[own] / ID_CREDIT - MAX_JITTER / 2
         rows, columns = linear_sum_assignment(np.where(distance < leeway, distance, 2 * leeway.max()))
         return {indices[i]: tracks[j] for i, j in zip(rows, columns, strict=True) if distance[i, j] < leeway[j]}
 
     def _leeway(self, stamp: float, track: Track) -> float:
+        """It stops growing, or anyone entering the room would take over a track that coasts beside the robot."""
         newcomer = len(track.stamps) == 1 and track.seen_at(self._stamp)
-        return float(MATCH_DISTANCE + (NEWCOMER_GROWTH if newcomer else MATCH_GROWTH) * (stamp - track.stamps[-1]))
+        unseen = min(stamp - track.stamps[-1], self._coast_time)
+        return float(MATCH_DISTANCE + (NEWCOMER_GROWTH if newcomer else MATCH_GROWTH) * unseen)
+
+
+def _was_a_glitch(track: Track, successor: Track) -> bool:
+    """Whether a track that has lost its id was nobody: one frame, or a brief excursion of an older track."""
+    brief = track.stamps[-1] - track.stamps[0] <= MAX_GAP
+    return len(track.stamps) == 1 or bool(brief and successor.number < track.number)
 
 
 def _plausible(stamp: float, bodies: Array, pairs: dict[int, Track]) -> dict[int, Track]:
