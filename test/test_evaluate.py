@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +10,11 @@ import pytest
 from recorded import refusal, save_bag, save_clip, scores_of, skeletons
 
 from hpttp_ros.cli.main import main
+from hpttp_ros.evaluation.replay import Replay, evaluate
+from hpttp_ros.messages.frame import Frame
+from hpttp_ros.models.checkpoint import SHIPPED
 from hpttp_ros.recordings.simulated import simulate_straight_walk, simulate_walkers
+from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.layouts import BODY13, LAYOUTS
 
 BASELINES = ["zero_velocity", "constant_velocity", "smoothed_velocity"]
@@ -26,7 +31,7 @@ def clips(tmp_path):
 def test_the_tables_and_the_json_agree_by_person_and_by_speed(tmp_path, clips, capsys):
     scores = scores_of(tmp_path, clips)
     printed = capsys.readouterr().out
-    assert list(scores["methods"])[:4] == [*BASELINES, "frozen"]
+    assert list(scores["methods"]) == [*BASELINES, "frozen", "memory", "hpttp"]
     assert scores["by_speed"] == {"walking": scores["by_person"]["ada"], "slow": scores["by_person"]["bob"]}
     assert scores["methods"]["zero_velocity"]["path_error_mm"]["3000"] == pytest.approx(3 * 950, rel=0.01)
     groups = {"Person ada": scores["by_person"]["ada"], "Speed: slow": scores["by_speed"]["slow"], "Overall": scores}
@@ -69,6 +74,60 @@ def test_flags_override_the_nodes_file(tmp_path, clips, capsys):
     assert list(scores["methods"]) == [*BASELINES, "frozen"]
     assert (scores["settings"]["coast_time"], scores["settings"]["memory_size"]) == (3, 128)
     assert "ignoring unknown wheel_base:" in capsys.readouterr().err
+
+
+def node_file(path, settings):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"forecaster: {{ros__parameters: {{{settings}}}}}")
+    return "--params", path
+
+
+def test_parameter_files_are_set_side_by_side(tmp_path, clips, capsys):
+    first = node_file(tmp_path / "still.yaml", "personalization: frozen")
+    second = node_file(tmp_path / "keen.yaml", "memory_size: 64")
+    scores = scores_of(tmp_path, clips / "ada", *first, *second)
+    alone = scores_of(tmp_path, clips / "ada", "--personalization", "memory", *second)["methods"]
+    assert list(scores["methods"]) == [*BASELINES, "still.yaml", "keen.yaml"]
+    assert scores["methods"]["still.yaml"] == alone["frozen"] != alone["memory"] == scores["methods"]["keen.yaml"]
+    assert scores["settings_by_file"]["keen.yaml"]["memory_size"] == 64
+
+    namesake = node_file(tmp_path / "old/still.yaml", "fixed_frame: map")
+    assert "choose with --fixed-frame" in refusal(capsys, "evaluate", clips, *first, *namesake)
+    scores = scores_of(tmp_path, clips / "ada", *first, *namesake, "--fixed-frame", "map")
+    assert list(scores["methods"])[3:] == [str(first[1]), str(namesake[1])]
+
+
+def test_a_model_without_its_helper_leaves_hpttp_out_unless_it_is_asked_for(tmp_path, clips, capsys):
+    model = "--checkpoint", shutil.copy(SHIPPED, tmp_path)
+    assert list(scores_of(tmp_path, clips / "ada", *model)["methods"])[3:] == ["frozen", "memory"]
+    assert "needs the model's helper" in refusal(capsys, "evaluate", clips, *model, "--personalization", "hpttp")
+
+
+def test_the_forecasters_problem_is_told_once(tmp_path, caplog):
+    ((_, stamps, positions, _),) = simulate_straight_walk(1.0, 4, rate=10).tracks()
+    scores = scores_of(tmp_path, save_clip(tmp_path / "tiny.npz", stamps, positions / 1000))
+    (warning,) = caplog.messages
+    assert "tiny.npz: skeletons are far too small" in warning
+    assert scores["warnings"] == [warning]
+
+
+def test_people_without_ids_score_as_those_with_them():
+    walkers, settings = simulate_walkers(2, 3, rate=10), {"frozen": NodeSettings(personalization="frozen")}
+    named = evaluate([Replay(walkers, settings, "frozen")], jobs=1).scores.summary()
+    frames = [
+        Frame(stamp, dict(enumerate(people[:: (-1) ** n])), named=False)
+        for n, (stamp, people) in enumerate(zip(walkers.stamps, walkers.positions, strict=True))
+    ]
+    walkers.frames = lambda: iter(frames)
+    nameless = evaluate([Replay(walkers, settings, "frozen")], jobs=1).scores.summary()
+    assert nameless["forecasts"] == named["forecasts"]
+    errors = [one["methods"]["frozen"]["mpjpe_mm"] for one in (named, nameless)]
+    assert errors[0] == pytest.approx(errors[1], rel=0.01)
+
+
+def test_two_jobs_give_the_figures_of_one(tmp_path, clips):
+    arguments = clips, "--personalization", "memory", "--jobs"
+    assert scores_of(tmp_path, *arguments, 2) == scores_of(tmp_path, *arguments, 1)
 
 
 @pytest.mark.parametrize(

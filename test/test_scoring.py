@@ -99,7 +99,7 @@ def test_a_missing_forecast_counts_as_standing_still():
 
 def test_hidden_hips_and_wild_joints_are_not_truth():
     frames = glide(5, lambda t: t)
-    for number, (_, people) in enumerate(frames):
+    for number, (_, people, *_) in enumerate(frames):
         people[1][hips(BODY13)] = np.nan
         people[1][0] = [people[1][0], 0.0, np.inf, 2e267, people[1][0] + 3][number % 5]
     methods = baselines_on(frames)["methods"]
@@ -110,10 +110,65 @@ def test_hidden_hips_and_wild_joints_are_not_truth():
 
 @pytest.mark.parametrize(("delay", "shift"), [(3.5, 0), (3.04, 5), (0, 0)], ids=["gap", "jump", "loop"])
 def test_nothing_is_scored_across_a_break(delay, shift):
-    again = [Frame(stamp + delay, people) for stamp, people in glide(3, lambda t: t + delay + shift)]
+    again = [Frame(stamp + delay, people) for stamp, people, *_ in glide(3, lambda t: t + delay + shift)]
     summary = baselines_on(glide(3, lambda t: t) + again)
     assert summary["forecasts"] == 2 * (RATE + 1)
     assert summary["methods"]["constant_velocity"]["mpjpe_mm"]["1000"] == 0
+
+
+def two_abreast(keys_at):
+    """Half a metre apart, which a body could jump in one frame. The second slowly falls behind."""
+    for n in range(60):
+        bodies = [POSE + np.array([n / 10, 0, 0]), POSE + np.array([0.09 * n, 0.5, 0])]
+        yield Frame(START + n / 10, dict(sorted(zip(keys_at(n), bodies, strict=True))))
+
+
+@pytest.mark.parametrize(
+    ("keys_at", "named", "names"),
+    [
+        (lambda n: (n // 15, 100 + n // 15), True, ["0", "100"]),
+        (lambda n: (1, 2) if n < 30 else (2, 1), True, ["1", "2"]),
+        (lambda n: (n % 2, 1 - n % 2), False, ["#1", "#2"]),
+    ],
+    ids=["changing", "swapped", "none"],
+)
+def test_truth_follows_bodies_whatever_their_ids(keys_at, named, names):
+    frames = [frame._replace(named=named) for frame in two_abreast(keys_at)]
+    steps = [
+        Step(frame, {"steady": {key: straight_on(frame.stamp, pose, 1.0) for key, pose in frame.people.items()}})
+        for frame in frames
+    ]
+    people = summary_of(steps)["by_person"]
+    assert {name: (one["forecasts"], one["methods"]["steady"]["mpjpe_mm"]["1000"]) for name, one in people.items()} == {
+        f"simulated/{name}": (40, error) for name, error in zip(names, (0, 100), strict=True)
+    }
+
+
+def test_a_small_jump_of_the_fixed_frame_ends_the_truth():
+    frames = glide(6, lambda t: t + 0.2 * (t > 2.99))
+    frames[3 * RATE] = frames[3 * RATE]._replace(jumped=True)
+    assert baselines_on(frames)["methods"]["constant_velocity"]["mpjpe_mm"]["1000"] == 0
+
+
+def test_time_watched_adds_up_over_visits_and_leaves_out_absences():
+    again = [frame._replace(stamp=frame.stamp + 100) for frame in glide(4.02, lambda t: t)]
+    groups = baselines_on(glide(3, lambda t: t) + again)["by_time_watched"]
+    # Scored from 1 s to 2 s of the first visit, and from 1 s to 3 s of the second, which is 4 s to 6 s in all.
+    assert {name: group["forecasts"] for name, group in groups.items()} == {"0-5 s": 2 * RATE + 1, "5-15 s": RATE + 1}
+
+
+def test_the_worst_moments_are_distinct_events_with_the_worst_first():
+    speeds = {5 * RATE: 1.5, 5 * RATE + 1: 1.4, 9 * RATE: 1.45, 10 * RATE: 1.1, 20 * RATE: 1.9}
+    scores = Scores(BODY13, "hasty")
+    frames = enumerate(glide(60, lambda t: t))
+    scores.add(
+        RECORDING, (Step(f, {"hasty": {1: straight_on(f.stamp, f.people[1], speeds.get(n, 1.01))}}) for n, f in frames)
+    )
+    assert len(scores.worst) == 6
+    np.testing.assert_allclose([(one.error_mm, one.seconds) for one in scores.worst[:2]], [(900, 20), (500, 5)], 1e-3)
+    assert all(abs(one.seconds - 5) > 3 for one in scores.worst[2:])
+    figure = scores.worst[0].figure
+    np.testing.assert_allclose((figure.expected - figure.true)[:, 0], 0.9, atol=1e-3)
 
 
 def test_too_short_a_recording_says_so():
@@ -123,7 +178,7 @@ def test_too_short_a_recording_says_so():
 
 def test_published_forecasts_find_their_people_whatever_the_numbers():
     def answers():
-        for stamp, people in glide(5, lambda t: t):
+        for stamp, people, *_ in glide(5, lambda t: t):
             frame = Frame(stamp, {1: people[1], 2: POSE + np.array([0, 2, 0])})
             forecasts = [
                 straight_on(stamp, frame.people[2], 0.1, person=1),

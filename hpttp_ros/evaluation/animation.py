@@ -15,7 +15,7 @@ from PIL import Image
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.evaluation.camera import Camera
-from hpttp_ros.evaluation.scenes import PATH_TIMES, Figure
+from hpttp_ros.evaluation.figures import PATH_TIMES, Figure
 from hpttp_ros.skeleton.anatomy import bones
 
 SECONDS = 9.0  # of motion

@@ -13,21 +13,39 @@ from hpttp_ros.messages.frame import Frame
 from hpttp_ros.skeleton.mapping import JointMapping
 from hpttp_ros.tracking.gates import gate, middle
 
+_NEAR = 1.0  # m from a body, beyond which a forecast is someone else's
+
 
 def published_steps(
     answers: Iterable[tuple[Frame, Array, Array]], method: str, given: Sequence[str], body: Sequence[str]
 ) -> Iterator[Step]:
     """From each frame, in the `given` joints, with the points of the two clouds that answered it."""
-    to_body = JointMapping(given, body)
-    numbers: dict[Hashable, int] = {}  # kept, for those whom a frame lists but does not see
+    pairing = Pairing(JointMapping(given, body))
     for frame, poses, paths in answers:
-        forecasts = {
-            number: _forecast(frame.stamp, poses[poses["person"] == number], paths[paths["person"] == number], body)
-            for number in np.unique(poses["person"]).tolist()
-        }
-        numbers |= _match({key: gate(to_body(joints)) for key, joints in frame.people.items()}, forecasts)
-        found = {key: forecasts[numbers[key]] for key in frame.people if numbers.get(key) in forecasts}
-        yield Step(frame, {method: found})
+        yield Step(frame, {method: pairing(frame, forecasts_in(frame.stamp, poses, paths, body))})
+
+
+def forecasts_in(stamp: float, poses: Array, paths: Array, body: Sequence[str]) -> dict[int, Forecast]:
+    """By the node's own numbers."""
+    return {
+        number: _forecast(stamp, poses[poses["person"] == number], paths[paths["person"] == number], body)
+        for number in np.intersect1d(poses["person"], paths["person"]).tolist()
+    }
+
+
+class Pairing:
+    """The node numbers people itself, so each body is paired with the forecast that is nearest to it at the time."""
+
+    def __init__(self, to_body: JointMapping) -> None:
+        self._to_body = to_body
+        self._numbers: dict[Hashable, int | None] = {}  # kept, for those whom a frame lists but does not see
+
+    def __call__(self, frame: Frame, forecasts: Mapping[int, Forecast]) -> dict[Hashable, Forecast]:
+        places = {key: middle(gate(self._to_body(joints)))[:2] for key, joints in frame.people.items()}
+        seen = {key: place for key, place in places.items() if not np.isnan(place).any()}
+        self._numbers = {key: self._numbers.get(key) for key in places if key not in seen}
+        self._numbers |= _match(seen, frame.stamp, forecasts)
+        return {key: forecasts[number] for key, number in self._numbers.items() if number in forecasts}
 
 
 def _forecast(stamp: float, poses: Array, path: Array, body: Sequence[str]) -> Forecast:
@@ -47,12 +65,10 @@ def _forecast(stamp: float, poses: Array, path: Array, body: Sequence[str]) -> F
     )
 
 
-def _match(people: Mapping[Hashable, Array], forecasts: Mapping[int, Forecast]) -> dict[Hashable, int]:
-    """The node numbers people itself, so each body is paired with the forecast that starts nearest to it."""
-    places = {key: middle(joints) for key, joints in people.items() if not np.isnan(joints).all()}
+def _match(places: Mapping[Hashable, Array], stamp: float, forecasts: Mapping[int, Forecast]) -> dict[Hashable, int]:
     if not (places and forecasts):
         return {}
-    starts = np.array([middle(forecast.positions[0]) for forecast in forecasts.values()])
-    apart = np.linalg.norm((np.array(list(places.values()))[:, None] - starts)[..., :2], axis=-1)
+    expected = [[np.interp(stamp, one.path_stamps, axis) for axis in one.path.T] for one in forecasts.values()]
+    apart = np.fmin(np.linalg.norm(np.array(list(places.values()))[:, None] - np.array(expected), axis=-1), _NEAR)
     keys, numbers = list(places), list(forecasts)
-    return {keys[row]: numbers[column] for row, column in zip(*linear_sum_assignment(apart), strict=True)}
+    return {keys[i]: numbers[j] for i, j in zip(*linear_sum_assignment(apart), strict=True) if apart[i, j] < _NEAR}

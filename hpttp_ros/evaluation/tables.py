@@ -30,9 +30,24 @@ def full_report(summary: Mapping[str, Any]) -> str:
     """Every group's table, with the overall ones last, where a terminal leaves them in view."""
     groups = {f"Person {person}": group for person, group in summary["by_person"].items()}
     groups |= {f"Speed: {name}, from {SPEEDS[name]} m/s": group for name, group in summary["by_speed"].items()}
+    groups |= {f"Watched for {name}": group for name, group in summary["by_time_watched"].items()}
     groups["Overall"] = summary
     tables = [_table(title, group, [*_POSE_COLUMNS, PATH_ERROR, PATH_COVERED]) for title, group in groups.items()]
     return "\n\n".join([_LEGEND, *tables, headline(summary)])
+
+
+def notes(group: Mapping[str, Any]) -> list[str]:
+    """What a reader must know beside the figures."""
+    lines = [
+        f"{method} gave no forecast {means['unanswered']} times, which count as standing still"
+        for method, means in group["methods"].items()
+        if means.get("unanswered")
+    ]
+    if delay := group.get("delay_ms"):
+        lines.append(
+            f"Recorded forecasts came {delay['mean']:.0f} ms after their stamps, and {delay['max']:.0f} at most"
+        )
+    return lines
 
 
 def _table(title: str, group: Mapping[str, Any], columns: Sequence[Metric]) -> str:
@@ -43,12 +58,7 @@ def _table(title: str, group: Mapping[str, Any], columns: Sequence[Metric]) -> s
         rows.append([method, *map(_cells, values)])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = [" |".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-    gaps = [
-        f"{method} gave no forecast {means['unanswered']} times, which count as standing still"
-        for method, means in methods.items()
-        if means.get("unanswered")
-    ]
-    return "\n".join([f"{title} ({group['forecasts']} forecasts)", *lines, *gaps])
+    return "\n".join([f"{title} ({group['forecasts']} forecasts)", *lines, *notes(group)])
 
 
 def _cells(values: Sequence[float | None]) -> str:

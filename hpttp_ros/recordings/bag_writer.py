@@ -1,9 +1,14 @@
-"""Writes a recording as a bag that the node and the evaluator read with their default layout."""
+"""Writes bags of clouds, without ROS."""
 
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from zlib import crc32
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from hpttp_ros.arrays import Array
 from hpttp_ros.messages.cloud import encode_skeletons, make_cloud
 from hpttp_ros.messages.stamps import stamp_fields
 from hpttp_ros.recordings.bag_file import CLOUD, message_types
@@ -18,18 +23,36 @@ TOPIC = "/skeletons"
 def write_bag(
     recording: Recording, path: Path, *, storage: str = "mcap", fixed_frame: str = NodeSettings.fixed_frame
 ) -> None:
-    """Make the folder `path`, which must not exist. The storage is mcap or sqlite3."""
+    """A bag that the node and the evaluator read with their default layout."""
+    to_layout = JointMapping(recording.joint_names, joint_names_of(NodeSettings.layout))
+    with cloud_bag(path, storage, fixed_frame) as write:
+        for frame in recording.frames():
+            people = {_number(key): to_layout(joints) for key, joints in frame.people.items()}
+            write(frame.stamp, {TOPIC: encode_skeletons(people)})
+
+
+@contextmanager
+def cloud_bag(path: Path, storage: str, frame_id: str) -> Iterator[Callable[[float, Mapping[str, Array]], None]]:
+    """Make the folder `path`, as mcap or sqlite3. Yields a function that takes a stamp and each topic's points."""
     store = message_types()
     time, header, field = (
         store.types[name]
         for name in ("builtin_interfaces/msg/Time", "std_msgs/msg/Header", "sensor_msgs/msg/PointField")
     )
-    to_layout = JointMapping(recording.joint_names, joint_names_of(NodeSettings.layout))
     with Writer(path, version=8, storage_plugin=StoragePlugin[storage.upper()]) as writer:
-        connection = writer.add_connection(TOPIC, CLOUD, typestore=store)
+        connection = cache(lambda topic: writer.add_connection(topic, CLOUD, typestore=store))
         received = 0
-        for stamp, people in recording.frames():
-            points = encode_skeletons({key: to_layout(joints) for key, joints in people.items()})
-            cloud = make_cloud(points, header(time(**stamp_fields(stamp)), fixed_frame), store.types[CLOUD], field)
+
+        def write(stamp: float, clouds: Mapping[str, Array]) -> None:
+            nonlocal received
             received = max(received + 1, round(stamp * 1e9))  # keeps the order of frames whose stamps do not
-            writer.write(connection, received, store.serialize_cdr(cloud, CLOUD))
+            for topic, points in clouds.items():
+                cloud = make_cloud(points, header(time(**stamp_fields(stamp)), frame_id), store.types[CLOUD], field)
+                writer.write(connection(topic), received, store.serialize_cdr(cloud, CLOUD))
+
+        yield write
+
+
+def _number(key: Hashable) -> int:
+    """A cloud's ids are unsigned numbers, and some trackers' are words."""
+    return key if isinstance(key, int) and 0 <= key < 2**32 else crc32(str(key).encode())
