@@ -27,10 +27,29 @@
 
     # Seconds without a usable frame before the node counts as blind
     timeout: 1.0
-    # The most marker arrays published in a second
-    marker_rate: 10.0
+    # Become active at once; if false, wait for a lifecycle manager
+    autostart: true
+    # Seconds for which the node may hang before it exits; 0 for ever
+    watchdog: 20.0
     # CPU threads that torch may use
     threads: 1
+
+    # Metres around the robot in which no forecast is lethal
+    robot_radius: 0.3
+    # Seconds from now for which a body's sweep is lethal
+    lethal_time: 0.5
+    # The most metres by which doubt widens a path's cost
+    radius_cap: 0.5
+    # The costmap's side, in metres
+    costmap_size: 12.0
+    # The side of a costmap cell, in metres
+    costmap_resolution: 0.05
+    # Costmaps and obstacle clouds published in a second
+    planner_rate: 20.0
+    # The most marker arrays and trajectories in a second
+    marker_rate: 10.0
+    # The nearest people, who get full markers and trajectories
+    max_drawn: 10
 
     # The rest matter only with personalization: "hpttp".
     # The learning rate at test time

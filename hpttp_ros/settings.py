@@ -88,18 +88,34 @@ class ForecasterSettings(Settings):
 
 
 @dataclass(frozen=True)
-class NodeSettings(ForecasterSettings):
+class PlannerSettings(Settings):
+    """How forecasts become obstacles and costs."""
+
+    robot_radius: float = setting(0.3, "Metres around the robot in which no forecast is lethal", within=(0.0, 5.0))
+    lethal_time: float = setting(0.5, "Seconds from now for which a body's sweep is lethal", within=(0.0, 1.0))
+    radius_cap: float = setting(0.5, "The most metres by which doubt widens a path's cost", within=(0.2, 2.0))
+    costmap_size: float = setting(12.0, "The costmap's side, in metres", within=(4.0, 40.0))
+    costmap_resolution: float = setting(0.05, "The side of a costmap cell, in metres", within=(0.02, 0.2))
+
+
+@dataclass(frozen=True)
+class NodeSettings(PlannerSettings, ForecasterSettings):
     fixed_frame: str = setting("odom", "The frame of every output: still while the robot moves, with z up")
     base_frame: str = setting("base_link", "The robot's own frame; without it in TF, the camera stands in")
     layout: str = setting("body13", "The joint order, where messages do not tell it: a name or a YAML file")
     timeout: float = setting(1.0, "Seconds without a usable frame before the node counts as blind", within=(0.1, 60.0))
-    marker_rate: float = setting(10.0, "The most marker arrays published in a second", within=(0.1, 100.0))
+    planner_rate: float = setting(20.0, "Costmaps and obstacle clouds published in a second", within=(1.0, 100.0))
+    marker_rate: float = setting(10.0, "The most marker arrays and trajectories in a second", within=(0.1, 100.0))
+    max_drawn: int = setting(10, "The nearest people, who get full markers and trajectories", within=(1, 1000))
+    autostart: bool = setting(True, "Become active at once; if false, wait for a lifecycle manager")
+    watchdog: float = setting(20.0, "Seconds for which the node may hang before it exits; 0 for ever", within=(0, 3600))
     threads: int = setting(1, "CPU threads that torch may use", within=(1, 256))
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.fixed_frame or self.fixed_frame.startswith("/"):
-            raise HpttpError(f"fixed_frame cannot be {self.fixed_frame!r}: name a TF frame with no leading slash")
+        for name, frame in (("fixed_frame", self.fixed_frame), ("base_frame", self.base_frame)):
+            if not frame or frame.startswith("/"):
+                raise HpttpError(f"{name} cannot be {frame!r}: name a TF frame with no leading slash")
 
     def for_forecaster(self) -> dict[str, Any]:
         """The keywords of a `Forecaster` that behaves as the node's does."""

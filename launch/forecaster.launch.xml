@@ -5,9 +5,11 @@
   <arg name="use_sim_time" default="false" description="Follow /clock, as from a simulator or a bag"/>
   <arg name="params_file" default="$(find-pkg-share hpttp_ros)/config/forecaster.yaml" description="All other settings"/>
   <arg name="namespace" default="/" description="The node's namespace"/>
-  <arg name="rviz" default="false" description="Also open RViz on the markers"/>
+  <arg name="respawn" default="true" description="Start the node again if it exits"/>
+  <arg name="rviz" default="false" description="Also open RViz on the markers and the costmap"/>
 
-  <node pkg="hpttp_ros" exec="forecaster_node" namespace="$(var namespace)" output="screen">
+  <node pkg="hpttp_ros" exec="forecaster_node" namespace="$(var namespace)" output="screen"
+        respawn="$(var respawn)" respawn_delay="1.0">
     <param name="layout" value="$(var layout)"/>
     <param name="fixed_frame" value="$(var fixed_frame)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>

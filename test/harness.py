@@ -5,8 +5,10 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -16,6 +18,7 @@ from hpttp_ros.messages.stamps import stamp_fields
 from hpttp_ros.nodes.session import open_node
 
 PATIENCE = 90.0  # seconds; only a failing test waits this long
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def header(stamp, frame="odom"):
@@ -36,6 +39,13 @@ def transform(stamp, parent, child, translation=(0, 0, 0), rotation=(0, 0, 0, 1)
 
 def tf(*arguments, **keywords):
     return TFMessage(transforms=[transform(*arguments, **keywords)])
+
+
+def costs_at(costmap, places):
+    """The costs at (x, y) places, all of which must be on the grid."""
+    info = costmap.info
+    cells = (np.array(places) - [info.origin.position.x, info.origin.position.y]) // info.resolution
+    return [costmap.data[n] for n in np.ravel_multi_index(cells.astype(int).T[::-1], (info.height, info.width))]
 
 
 class Program(subprocess.Popen):
@@ -60,7 +70,7 @@ class Program(subprocess.Popen):
 class Harness:
     def __init__(self, node, folder, cleanup):
         self.node, self._folder, self._cleanup = node, folder, cleanup
-        self._programs = []
+        self._programs, self._clients = [], {}
 
     def start(self, *arguments):
         """Run Python with these arguments, until the test's end at the latest."""
@@ -73,11 +83,19 @@ class Harness:
         flags = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
         return self.start("-m", "hpttp_ros.nodes.forecaster", "--ros-args", *ros_arguments, *flags)
 
-    def listen(self, kind, topic):
+    def listen(self, kind, topic, qos=1000):
         """A list that fills with the topic's messages while the test waits."""
         messages = []
-        self.node.create_subscription(kind, topic, messages.append, 1000)
+        self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
+
+    def call(self, kind, service, **request):
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        self.wait_for(self._clients[service].service_is_ready)
+        call = self._clients[service].call_async(kind.Request(**request))
+        self.wait_for(call.done)
+        return call.result()
 
     def wait_for(self, condition, meanwhile=lambda: None, period=0.05):
         """Return the condition's first true value. Until then, call `meanwhile` once a period."""

@@ -59,7 +59,7 @@ def test_fed_a_bag_in_lockstep_it_gives_the_offline_forecasts(ros, tmp_path):
     answers = list(play_in_lockstep(bag.frames(), bag.joint_names, timeout=PATIENCE))
     assert len(answers) == 180
     for frame, poses, paths in answers:
-        forecasts = offline.step(*frame).values()
+        forecasts = frame.show_to(offline).values()
         assert set(poses["person"]) == set(paths["person"]) == {forecast.person for forecast in forecasts}
         for forecast in forecasts:
             pose, path = poses[poses["person"] == forecast.person], paths[paths["person"] == forecast.person]
@@ -225,7 +225,7 @@ def assert_refused(program, words):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["-p", "layout:=coco18"], "unknown layout 'coco18'"),
+        (["-p", "layout:=coco99"], "coco99"),
         (["-p", "threads:=many"], "threads must be of type int"),
         (["-p", "use_sim_time:=3"], "'use_sim_time'"),
         (["--params-file", "absent.yaml"], "absent.yaml"),

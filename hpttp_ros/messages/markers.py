@@ -17,11 +17,14 @@ from hpttp_ros.skeleton.anatomy import bones
 
 _POSE_OPACITIES = (0.6, 0.4, 0.25)  # of the future poses, evenly spaced up to the last
 _DISC_OPACITIES = (0.25, 0.17, 0.1)  # of the path's radius, likewise
+_CROWD_COLOUR = ColorRGBA(r=0.8, g=0.8, b=0.8, a=1.0)
 _GOLDEN_RATIO = 0.618034  # as a step in hue, it keeps any run of track numbers far apart
 
 
-def make_markers(forecasts: Sequence[Forecast], header: Header, lifetime: float) -> MarkerArray:
-    """Replaces all earlier markers. The lifetime clears these too, should no others follow."""
+def make_markers(
+    forecasts: Sequence[Forecast], header: Header, lifetime: float, crowd: Sequence[Forecast] = ()
+) -> MarkerArray:
+    """Replaces all earlier markers. The lifetime clears these too, should no others follow. A crowd is only dots."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     duration = Duration(**stamp_fields(lifetime))
     for forecast in forecasts:
@@ -30,6 +33,10 @@ def make_markers(forecasts: Sequence[Forecast], header: Header, lifetime: float)
             marker.header, marker.id, marker.lifetime = header, int(forecast.person), duration
             marker.color = ColorRGBA(r=red, g=green, b=blue, a=opacity)
             markers.append(marker)
+    if crowd:
+        dots = Marker(header=header, ns="crowd", type=Marker.SPHERE_LIST, lifetime=duration, color=_CROWD_COLOUR)
+        dots.scale, dots.points = Vector3(x=0.3, y=0.3, z=0.3), [_point(one.positions[0].mean(0)) for one in crowd]
+        markers.append(dots)
     return MarkerArray(markers=markers)
 
 

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import closing
 
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.nodes.requirements import explain_missing_modules
@@ -17,8 +18,9 @@ def main() -> None:
             from hpttp_ros.nodes.forecaster_node import ForecasterNode
             from hpttp_ros.nodes.session import open_node
 
-        with open_node("forecaster", sys.argv) as node:
-            ForecasterNode(node)
+        with open_node("forecaster", sys.argv, ForecasterNode) as node, closing(node):
+            if node.settings.autostart:
+                node.start()
             while not signals:
                 node.executor.spin_once(timeout_sec=0.1)
     except HpttpError as error:

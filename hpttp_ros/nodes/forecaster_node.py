@@ -1,126 +1,131 @@
 """Connects a `Forecaster` to its topics."""
 
-import re
 import time
-from functools import partial
+from typing import Any
 
 import torch
-from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
-from visualization_msgs.msg import MarkerArray
+from std_srvs.srv import Trigger
 
-from hpttp_ros.forecasting.forecast import Forecast
+from hpttp_ros.errors import HpttpError
 from hpttp_ros.forecasting.forecaster import Forecaster
-from hpttp_ros.messages.cloud import make_cloud
-from hpttp_ros.messages.diagnostics import make_diagnostics
-from hpttp_ros.messages.forecasts import path_points, pose_points, track_points
 from hpttp_ros.messages.frame import Frame
-from hpttp_ros.messages.markers import make_markers
-from hpttp_ros.messages.stream import SkeletonStream
-from hpttp_ros.nodes.health import Health, Report
+from hpttp_ros.nodes.health import Health
+from hpttp_ros.nodes.inputs import Inputs
+from hpttp_ros.nodes.managed import ManagedNode
+from hpttp_ros.nodes.outputs import Outputs
 from hpttp_ros.nodes.parameters import declare_settings
+from hpttp_ros.nodes.status import Status
+from hpttp_ros.nodes.watchdog import feed_watchdog
 from hpttp_ros.settings import NodeSettings
-from hpttp_ros.skeleton.layouts import joint_names_of
 
-# Best effort hears any publisher. A depth of one makes the newest frame win, so delay cannot build up.
-NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 REPORT_PERIOD = 1.0  # seconds
-_CLOUDS = {"~/tracks": track_points, "~/forecasts": pose_points, "~/paths": path_points}
 
 
-class ForecasterNode:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._settings = settings = declare_settings(node, NodeSettings)
-        torch.set_num_threads(settings.threads)
-        self._forecaster = Forecaster(settings.layout, **settings.for_forecaster())
-        self._stream = SkeletonStream(settings.fixed_frame, len(joint_names_of(settings.layout)))
-        self._forecasts: list[Forecast] = []
-        self._undrawn: Header | None = None  # that of the forecasts, until they have had their turn as markers
-        self._counted = 0  # of the stream's lost frames
-        self._logged = ""
+class ForecasterNode(ManagedNode):
+    """In every state but active it is blind, and says so: Nav2 then neither waits for it nor trusts it."""
 
-        self._clouds = [(node.create_publisher(PointCloud2, topic, 10), points) for topic, points in _CLOUDS.items()]
-        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        node.create_subscription(TFMessage, "/tf", partial(self._on_transforms, False), 100)
-        node.create_subscription(TFMessage, "/tf_static", partial(self._on_transforms, True), LATCHED)
-        topic = node.create_subscription(PointCloud2, "skeletons", self._on_skeletons, NEWEST).topic_name
-        self._health = Health(topic, settings.timeout, time.monotonic())
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # a stopped /clock must not silence the diagnostics
-        node.create_timer(1 / settings.marker_rate, self._draw, clock=steady)
-        node.create_timer(REPORT_PERIOD, self._report, clock=steady)
-        node.get_logger().info(
-            f"listening for {settings.layout} on {topic}, to forecast in {settings.fixed_frame} "
+    _forecaster: Forecaster  # once configured
+    _health: Health  # while there are inputs
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.settings = declare_settings(self, NodeSettings)
+        self._inputs: Inputs | None = None  # while active
+        self._outputs, self._status = Outputs(self, self.settings), Status(self)
+        self.create_service(Trigger, "~/reset", self._reset)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # a stopped /clock must not hide that we are blind
+        self.create_timer(1 / self.settings.planner_rate, self._plan, clock=steady)
+        self.create_timer(REPORT_PERIOD, self._report, clock=steady)
+
+    def configure(self) -> None:
+        feed_watchdog(0)  # waking a GPU may take any time
+        torch.set_num_threads(self.settings.threads)
+        self._forecaster = Forecaster(self.settings.layout, **self.settings.for_forecaster())
+
+    def activate(self) -> None:
+        settings = self.settings
+        self._inputs = Inputs(self, settings, self._answer)
+        self._health = Health(self._inputs.topic, settings.timeout, time.monotonic())
+        self.get_logger().info(
+            f"listening for {settings.layout} on {self._inputs.topic}, to forecast in {settings.fixed_frame} "
             f"on {self._forecaster.device}"
         )
 
-    def _on_transforms(self, static: bool, message: TFMessage) -> None:
-        self._stream.add_transforms(message, static)
-        self._answer_ready()
+    def deactivate(self) -> None:
+        if self._inputs:
+            self._inputs.close()
+            self._inputs = None
+            self._forecaster.reset()
 
-    def _on_skeletons(self, message: PointCloud2) -> None:
-        self._health.heard(time.monotonic())
-        self._stream.add_skeletons(message)
-        self._answer_ready()
+    def cleanup(self) -> None:
+        vars(self).pop("_forecaster", None)
 
-    def _answer_ready(self) -> None:
-        ready = self._stream.pop_stamped()
-        self._health.lose(self._stream.lost - self._counted, self._stream.problem)
-        self._counted = self._stream.lost
-        for stamp, frame in ready:
-            try:
-                self._answer(frame, Header(stamp=stamp, frame_id=self._settings.fixed_frame))
-            except Exception as error:  # whatever one frame provokes, the robot still needs the next
-                self._health.lose(1, f"{type(error).__name__}: {error}")
+    def close(self) -> None:
+        """The last words, which Nav2 keeps until another node speaks."""
+        feed_watchdog(0)
+        self._status.set_healthy(False)
+        self._outputs.close()
 
-    def _answer(self, frame: Frame, header: Header) -> None:
-        self._forecasts = list(self._forecaster.step(frame.stamp, frame.people).values())
-        self._undrawn = header
-        for publisher, points_of in self._clouds:
-            publisher.publish(make_cloud(points_of(self._forecasts), header, PointCloud2, PointField))
-        self._health.answered(time.monotonic(), delay=self._node.get_clock().now().nanoseconds / 1e9 - frame.stamp)
+    def _answer(self, stamp: Any, frame: Frame) -> None:
+        try:
+            forecasts = list(frame.show_to(self._forecaster).values())
+            self._outputs.answer(forecasts, frame, Header(stamp=stamp, frame_id=self.settings.fixed_frame))
+        except Exception as error:  # whatever one frame provokes, the robot still needs the next
+            self._health.lose(1, f"{type(error).__name__}: {error}")
+        else:
+            self._health.answered(time.monotonic(), frame.stamp, delay=self._now() - frame.stamp)
 
-    def _draw(self) -> None:
-        if self._undrawn is not None and self._markers.get_subscription_count():
-            lifetime = self._settings.timeout + 1 / self._settings.marker_rate
-            self._markers.publish(make_markers(self._forecasts, self._undrawn, lifetime))
-        self._undrawn = None
+    def _plan(self) -> None:
+        sees = self._sees()
+        self._status.set_healthy(sees)
+        if sees:
+            self._outputs.plan(self._now())
+        else:
+            self._outputs.plan_blind()
+        self._outputs.draw()
+
+    def _sees(self) -> bool:
+        if not self._inputs:
+            return False
+        self._health.heard(self._inputs.heard, self._inputs.lost, self._inputs.problem)
+        return not self._health.blindness(time.monotonic())
 
     def _report(self) -> None:
-        report = self._health.report(time.monotonic())
+        feed_watchdog(self.settings.watchdog and self.settings.watchdog + REPORT_PERIOD)
+        self._status.set_healthy(self._sees())
+        if not self._inputs:
+            self._status.report("ERROR", "blind: not active: configure and activate the node", {"people": "unknown"})
+            return
+        report = self._health.report(time.monotonic(), self._forecaster.problem)
         ours, straight = self._forecaster.live_error() or (None, None)
         values = {
             "rate_hz": report.rate,
             "delay_ms": _thousandths(report.delay),
-            "people": "unknown" if report.blind else len(self._forecasts),
+            "people": "unknown" if report.blind else len(self._outputs.forecasts),
             "frames_lost": self._health.lost,
             "device": self._forecaster.device,
-            "model": self._settings.checkpoint or "shipped",
-            "personalization": self._settings.personalization,
+            "model": self.settings.checkpoint or "shipped",
+            "personalization": self.settings.personalization,
             "error_at_1s_mm": _thousandths(ours),
             "straight_line_error_at_1s_mm": _thousandths(straight),
+            "input_problem": self._inputs.problem or None,
+            "forecaster_problem": self._forecaster.problem or None,
         }
-        header = Header(stamp=self._node.get_clock().now().to_msg())
-        name = self._node.get_fully_qualified_name()
-        self._diagnostics.publish(make_diagnostics(header, name, report.level, report.summary, values))
-        self._log_change(report)
+        self._status.report(report.level, report.summary, values)
 
-    def _log_change(self, report: Report) -> None:
-        situation = re.sub(r"[\d.]+", "", report.summary)  # the same fault at a later time is no news
-        if situation == self._logged:
-            return
-        self._logged = situation
-        if report.level == "OK":
-            self._node.get_logger().info(report.summary)
-        else:
-            self._node.get_logger().warning(report.summary)
+    def _reset(self, _: Trigger.Request, __: Trigger.Response) -> Trigger.Response:
+        if not hasattr(self, "_forecaster"):
+            return Trigger.Response(success=False, message="there is nothing to forget until the node is configured")
+        try:
+            self.configure()
+        except (HpttpError, OSError) as error:
+            return Trigger.Response(success=False, message=str(error))
+        return Trigger.Response(success=True, message="forgot every track, and all that was learned")
+
+    def _now(self) -> float:
+        return int(self.get_clock().now().nanoseconds) / 1e9
 
 
 def _thousandths(value: float | None) -> float | None:

@@ -14,7 +14,7 @@ from hpttp_ros.errors import HpttpError
 
 
 @contextmanager
-def open_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
+def open_node(name: str, arguments: Sequence[str] = (), kind: type[Node] = Node) -> Iterator[Node]:
     """A node in a context of its own, to be spun through its `executor`.
 
     Signals are left to Python: rclpy's handlers shut the context down under whichever callback is publishing.
@@ -28,7 +28,7 @@ def open_node(name: str, arguments: Sequence[str] = ()) -> Iterator[Node]:
     with ExitStack() as cleanup:
         cleanup.callback(context.try_shutdown)
         try:
-            node = Node(name, context=context)
+            node = kind(name, context=context)
         except ParameterException as error:  # one of those that every node has, such as use_sim_time
             raise HpttpError(f"{error}: correct that parameter") from error
         cleanup.callback(node.destroy_node)

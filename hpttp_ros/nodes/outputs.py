@@ -1,0 +1,117 @@
+"""The node's voice: forecasts out, each topic at its own pace."""
+
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid, Path
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import PointCloud2, PointField
+from std_msgs.msg import Header
+from trajectory_msgs.msg import MultiDOFJointTrajectory
+from visualization_msgs.msg import MarkerArray
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.forecasting.forecast import Forecast
+from hpttp_ros.forecasting.swept import nearest_first, sweep
+from hpttp_ros.messages.cloud import make_cloud
+from hpttp_ros.messages.costmap import make_costmap, make_free_costmap
+from hpttp_ros.messages.forecasts import path_points, pose_points, track_points
+from hpttp_ros.messages.frame import Frame
+from hpttp_ros.messages.markers import make_markers
+from hpttp_ros.messages.nearest_path import make_path
+from hpttp_ros.messages.obstacles import blind_ring_points, obstacle_points
+from hpttp_ros.messages.trajectories import make_trajectories
+from hpttp_ros.settings import NodeSettings
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_CLOUDS = {"~/tracks": track_points, "~/forecasts": pose_points, "~/paths": path_points}
+
+
+class Outputs:
+    """Builds a message only while someone listens."""
+
+    def __init__(self, node: Node, settings: NodeSettings) -> None:
+        self.forecasts: list[Forecast] = []  # of the newest frame, nearest first
+        self._node, self._settings = node, settings
+        self._frame, self._header = Frame(-math.inf, {}), Header()
+        self._robot_velocity: Array = np.zeros(2)
+        self._undrawn, self._drawing_due = False, -math.inf
+        self._costmap_is_free = False
+
+        self._clouds = [(node.create_publisher(PointCloud2, topic, 10), points) for topic, points in _CLOUDS.items()]
+        self._nearest_path = node.create_publisher(Path, "~/nearest_path", 10)
+        self._obstacles = node.create_publisher(PointCloud2, "~/obstacles", 1)
+        self._costmap = node.create_publisher(OccupancyGrid, "~/costmap", LATCHED)
+        self._trajectories = node.create_publisher(MultiDOFJointTrajectory, "~/trajectories", 1)
+        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
+        self.plan_blind()  # Nav2 waits for a first costmap
+
+    def answer(self, forecasts: Sequence[Forecast], frame: Frame, header: Header) -> None:
+        """Publish what answers every frame, and keep the forecasts for the outputs that have a rate."""
+        self._robot_velocity = _robot_velocity(self._frame, frame)
+        self.forecasts, self._frame, self._header = nearest_first(forecasts, frame.robot), frame, header
+        self._undrawn = True
+        for publisher, points_of in self._clouds:
+            if publisher.get_subscription_count():
+                publisher.publish(make_cloud(points_of(forecasts), header, PointCloud2, PointField))
+        if self._nearest_path.get_subscription_count():
+            self._nearest_path.publish(make_path(next(iter(self.forecasts), None), header))
+
+    def plan(self, now: float) -> None:
+        """Publish the space that people sweep from `now`, which is on the clock of the stamps."""
+        obstacles_wanted, costmap_wanted = (one.get_subscription_count() for one in (self._obstacles, self._costmap))
+        if not costmap_wanted:
+            self._free_costmap()  # it is latched, and whoever comes next must not get old cells
+        if not (obstacles_wanted or costmap_wanted):
+            return
+        swept, robot = sweep(self.forecasts, now, self._settings), self._frame.robot
+        if robot is not None:
+            robot = robot[:2] + self._robot_velocity * max(now - self._frame.stamp, 0.0)
+        if obstacles_wanted:
+            points = obstacle_points(swept, robot, self._settings.robot_radius)
+            self._obstacles.publish(make_cloud(points, self._header, PointCloud2, PointField))
+        if costmap_wanted:
+            self._costmap.publish(make_costmap(swept, robot, self._header, self._settings))
+            self._costmap_is_free = False
+
+    def plan_blind(self) -> None:
+        """Slow the robot, and leave no old cells to trap it."""
+        if self._obstacles.get_subscription_count():
+            ring, header = blind_ring_points(self._settings.robot_radius), self._header_now(self._settings.base_frame)
+            self._obstacles.publish(make_cloud(ring, header, PointCloud2, PointField))
+        self._free_costmap()
+
+    def draw(self) -> None:
+        """Publish the outputs that are slow to build. Call it just after planning, when the next plan is far off."""
+        settings, now = self._settings, time.monotonic()
+        if not self._undrawn or now < self._drawing_due:
+            return
+        period = 1 / settings.marker_rate
+        self._undrawn, self._drawing_due = False, max(self._drawing_due + period, now + period / 2)
+        near, far = self.forecasts[: settings.max_drawn], self.forecasts[settings.max_drawn :]
+        if self._trajectories.get_subscription_count():
+            self._trajectories.publish(make_trajectories(near, self._header))
+        if self._markers.get_subscription_count():
+            self._markers.publish(make_markers(near, self._header, settings.timeout + period, crowd=far))
+
+    def close(self) -> None:
+        self.plan_blind()
+        self._costmap.wait_for_all_acked(Duration(seconds=1))
+
+    def _free_costmap(self) -> None:
+        if not self._costmap_is_free:
+            self._costmap.publish(make_free_costmap(self._header_now(self._settings.fixed_frame)))
+            self._costmap_is_free = True
+
+    def _header_now(self, frame_id: str) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame_id)
+
+
+def _robot_velocity(before: Frame, after: Frame) -> Array:
+    if before.robot is None or after.robot is None or after.jumped or after.stamp - before.stamp < 1e-3:
+        return np.zeros(2)
+    return np.asarray((after.robot[:2] - before.robot[:2]) / (after.stamp - before.stamp))
