@@ -63,7 +63,9 @@ class Forecaster:
         self.personalization = personalization_for(predictor, self.settings)
         self._journal, self._live_error = Journal(spec), LiveError(spec)
         self._calibrations = lru_cache(self.settings.max_people + SPARE_CALIBRATIONS)(lambda _: Calibration(spec))
-        self.reset()
+        self._stamp = self._doubted = -math.inf  # of the last frame, and of the last that must not be learned from
+        self._latest: dict[Track, Forecast] = {}  # what each track would coast from
+        self._answer: dict[Hashable, Forecast] = {}
 
     @torch.inference_mode()
     def step(
@@ -110,9 +112,8 @@ class Forecaster:
         """Start every track afresh, as after a jump of the frame or of the clock, and keep what has been learned."""
         self._learn(math.inf)
         self._tracker.reset()
-        self._stamp = self._doubted = -math.inf  # of the last frame, and of the last that must not be learned from
-        self._latest: dict[Track, Forecast] = {}  # what each track would coast from
-        self._answer: dict[Hashable, Forecast] = {}
+        self._stamp = self._doubted = -math.inf
+        self._latest, self._answer = {}, {}
 
     @property
     def problem(self) -> str:

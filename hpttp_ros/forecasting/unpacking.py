@@ -16,10 +16,11 @@ def unpack(batch: Batch, radius: Array, spec: Spec) -> list[Forecast]:
     pose_radius = pose_radius.reshape(poses.shape[:3])
     observed = np.array([track.joints[-1] for track in batch.tracks])
     # For a hidden joint, the present is the forecast run back by one frame.
-    present = np.where(np.isnan(observed), 2 * poses[:, 0] - poses[:, 1], observed)[:, None]
+    hidden = np.isnan(observed)
+    present = (np.where(hidden, 2 * poses[:, 0] - poses[:, 1], observed) if hidden.any() else observed)[:, None]
     poses = np.concatenate([present, poses], axis=1)
     pose_radius = np.concatenate([pose_radius[:, :1], pose_radius], axis=1)
-    paths = np.concatenate([present[:, :, spec.hips].mean(axis=2), points[:, split:]], axis=1)[..., :2]
+    paths = np.concatenate([spec.hip_weights @ present, points[:, split:]], axis=1)[..., :2]
     path_radius = np.concatenate([pose_radius[:, :1, spec.hips].min(axis=2), radius[:, split:]], axis=1)
     path_radius = np.maximum.accumulate(path_radius, axis=1)
     pose_times, path_times = np.concatenate([[0.0], spec.pose_times]), np.concatenate([[0.0], spec.path_times])

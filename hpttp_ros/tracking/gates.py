@@ -35,8 +35,10 @@ def gate(joints: Array) -> Array:
     joints = usable(joints)
     reach = np.linalg.norm(joints - middle(joints)[..., None, :], axis=-1)
     passed = reach <= MAX_REACH
-    if not passed.all():  # a body of absurd size is still someone, so its one innermost joint passes
-        passed |= np.arange(reach.shape[-1]) == np.fmin(reach, np.inf).argmin(axis=-1)[..., None]
+    if passed.all():
+        return joints
+    # A body of absurd size is still someone, so its one innermost joint passes.
+    passed |= np.arange(reach.shape[-1]) == np.fmin(reach, np.inf).argmin(axis=-1)[..., None]
     return np.where(passed[..., None], joints, np.nan)
 
 

@@ -71,8 +71,9 @@ class Tracker:
     def _alive(self, stamp: float, robot: Array | None) -> list[Track]:
         """Those seen lately, or less lately if they were last seen, or should be by now, beside the robot."""
         overdue = [track for track in self._tracks if stamp - track.stamps[-1] > self._coast_time + TOLERANCE]
-        gone = set(overdue)
-        if overdue and robot is not None:
+        if not (gone := set(overdue)):
+            return self._tracks
+        if robot is not None:
             places = np.array([last_places(overdue), expected_places(overdue, stamp)])
             beside = compress(overdue, np.linalg.norm(places - robot, axis=2).min(axis=0) < BESIDE_ROBOT)
             gone -= {one for one in beside if stamp - one.stamps[-1] <= LONGER_BESIDE * self._coast_time + TOLERANCE}
