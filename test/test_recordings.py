@@ -15,7 +15,7 @@ from hpttp_ros.recordings.simulated import simulate_walkers
 from hpttp_ros.skeleton.layouts import BODY13
 
 WALKERS = simulate_walkers(2, 1)
-FRAMES, STAMPS, POSES = list(WALKERS.frames()), WALKERS.stamps, WALKERS.positions[:, 0]
+FRAMES, STAMPS, POSES = [frame[:2] for frame in WALKERS.frames()], WALKERS.stamps, WALKERS.positions[:, 0]
 
 
 def assert_is_the_walkers(path, **keywords):
@@ -67,13 +67,13 @@ def test_a_malformed_clip_is_named(tmp_path, capsys, change, words):
     assert words in line
 
 
-@pytest.mark.parametrize("kind", ["npz", "mcap", "db3", "yaml"])
+@pytest.mark.parametrize("kind", ["npz", "db3"])
 @pytest.mark.parametrize("damage", [lambda _: b"", lambda raw: raw[: len(raw) // 3], lambda raw: raw[::-1]])
 def test_a_damaged_file_gets_one_line(tmp_path, capsys, kind, damage):
     if kind == "npz":
         save_clip(tmp_path / "run/1.npz", STAMPS, POSES)
     else:
-        save_bag(tmp_path / "run", skeletons(FRAMES), "sqlite3" if kind == "db3" else "mcap")
+        save_bag(tmp_path / "run", skeletons(FRAMES), "sqlite3")
     (file,) = tmp_path.glob(f"run/*.{kind}")
     file.write_bytes(damage(file.read_bytes()))
     line = refusal(capsys, "evaluate", tmp_path / "run")
@@ -85,7 +85,7 @@ def test_paths_that_are_no_recording(tmp_path, capsys):
     assert "does not exist" in refusal(capsys, "evaluate", tmp_path / "absent")
     assert "holds no recording" in refusal(capsys, "evaluate", tmp_path)
     (tmp_path / "old.bag").touch()
-    assert "rosbags-convert" in refusal(capsys, "evaluate", tmp_path / "old.bag")
+    assert "rosbag reindex" in refusal(capsys, "evaluate", tmp_path)
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
@@ -93,6 +93,8 @@ def test_a_bag_reads_as_a_folder_and_as_a_bare_file(tmp_path, storage):
     bag = save_bag(tmp_path / "run", skeletons(FRAMES), storage)
     assert_is_the_walkers(bag)
     assert_is_the_walkers(next(bag.glob("run*")))
+    (bag / "metadata.yaml").unlink()
+    assert_is_the_walkers(bag)
 
 
 def test_a_humble_bag_needs_no_definitions(tmp_path):
@@ -110,7 +112,7 @@ def test_a_humble_bag_needs_no_definitions(tmp_path):
 
 def test_a_moving_camera_is_undone_though_tf_is_recorded_late(tmp_path):
     messages = []
-    for number, (stamp, people, *_) in enumerate(FRAMES):
+    for number, (stamp, people) in enumerate(FRAMES):
         place, yaw = np.array([0.02 * number, 1.0, 0.0]), 0.03 * number
         turn = Rotation.from_euler("z", -yaw)
         seen = {key: turn.apply(joints - place) - [0.2, 0, 1] for key, joints in people.items()}

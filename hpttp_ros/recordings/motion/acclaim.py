@@ -90,9 +90,9 @@ def _links(
     bones["root"] = {"dof": root["order"], "axis": root["orientation"] + root["axis"]}
     if strangers := [name for name in channels if name not in bones]:
         raise HpttpError(f"its skeleton has no bone {strangers[0]!r}: put its own .asf file beside it")
-    children = defaultdict(list)
-    for parent, *others in skeleton["hierarchy"]:
-        children[parent] += others
+    children: _Fields = defaultdict(list)
+    for name, *others in skeleton["hierarchy"]:
+        children[name] += others
 
     links: dict[str, Link] = {}
     waiting = [("root", -1, np.zeros(3))]

@@ -35,7 +35,8 @@ def has_number(row: Row) -> bool:
 
 def numbers_in(rows: Sequence[Row], columns: Sequence[int]) -> Array:
     """[rows, columns], with NaN for an empty cell."""
-    numbers, marks = np.empty((len(rows), len(columns))), {}
+    numbers = np.empty((len(rows), len(columns)))
+    marks: dict[str, str] = {}  # where each decimal mark is first used
     for place, row in enumerate(rows):
         cells = [row.cells[column] for column in columns]
         try:

@@ -49,8 +49,7 @@ def _as_clip(raw: RawMotion, settings: MotionSettings) -> Clip:
     if is_mirrored(joints):
         notes.append("the knees bend backwards, so its axes are taken as left-handed, and y is reversed")
         positions[..., 1] *= -1
-    kept = np.isfinite(positions).any(axis=(1, 2))
-    kept[: _inserted_frames(positions)] = False
+    kept = np.isfinite(positions).any(axis=(1, 2)) & (np.arange(len(positions)) >= _inserted_frames(positions))
     return Clip(raw.stamps[kept], positions[kept], tuple(places), notes=tuple(notes))
 
 

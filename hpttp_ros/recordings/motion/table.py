@@ -100,7 +100,7 @@ def _stamps(clock: Array, rows: Sequence[Row], columns: Columns, settings: Motio
             )
     # Rows for one joint after another start again for each, and `_gather_joints` finds a second take.
     if columns.names and (back := np.diff(stamps) < -_DISORDER).any():
-        line = rows[back.argmax() + 1].line
+        line = rows[int(back.argmax()) + 1].line
         raise HpttpError(f"time goes back on line {line}: sort the rows, or give each take a file")
     return np.asarray(stamps)
 
@@ -113,7 +113,7 @@ def _gather_joints(
     names, joints = np.unique([row.cells[column] for row in rows], return_inverse=True)
     _, firsts = np.unique(frames * len(names) + joints, return_index=True)
     if len(firsts) < len(rows):
-        line, cells = rows[np.setdiff1d(np.arange(len(rows)), firsts)[0]]
+        line, cells = rows[int(np.setdiff1d(np.arange(len(rows)), firsts)[0])]
         raise HpttpError(f"line {line} gives {cells[column]!r} again for one time: give each person and take a file")
     positions = np.full((len(stamps), len(names), 3), np.nan)
     positions[frames, joints] = places
