@@ -74,7 +74,7 @@ def test_a_replay_repeats_and_later_frames_never_change_an_earlier_forecast(new)
 def test_updates_are_spaced_by_the_stamps(new, rate, interval, updates):
     walker, forecaster = simulate_walkers(people=1, seconds=3.1, rate=rate), new(hpttp_interval=interval)
     for frame in walker.frames():
-        forecaster.step(*frame)
+        frame.show_to(forecaster)
     assert pupils(forecaster)[0].updates == updates
 
 

@@ -45,7 +45,7 @@ def trained(tmp_path_factory):
 
 def last_forecast(**settings):
     forecaster = Forecaster("body13", **settings)
-    return [forecaster.step(*frame)[1] for frame in WALKER.frames()][-1]
+    return [frame.show_to(forecaster)[1] for frame in WALKER.frames()][-1]
 
 
 @pytest.mark.parametrize("network", [*NETWORKS, OWN])
