@@ -37,7 +37,7 @@ def cloud(points, stamp=1.0, frame="odom"):
 
 
 def skeletons(frames, topic="/skeletons", frame="odom"):
-    return [(topic, cloud(encode_skeletons(people), stamp, frame)) for stamp, people in frames]
+    return [(topic, cloud(encode_skeletons(people), stamp, frame)) for stamp, people, *_ in frames]
 
 
 def transform(stamp, parent, child, shift, yaw=0.0):

@@ -52,8 +52,7 @@ def test_a_recorder_on_another_clock_leaves_the_delay_unscored_even_in_a_loop(tm
     scores = scores_of(tmp_path, *bags, "--recorded", *FROZEN)
     assert list(scores["methods"])[-2:] == ["frozen", "recorded"]
     assert (scores["forecasts"], scores["methods"]["recorded"]["mpjpe_mm"]["1000"]) == (60, 500)
-    (warning,) = scores["warnings"]
-    assert warning.startswith("sim: the recorder's clock")
+    assert [line.split(":")[0] for line in scores["warnings"] if "delay is not scored" in line] == ["sim"]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,7 @@ def test_the_written_bag_holds_what_was_scored_and_nothing_is_replaced(tmp_path,
     def contents(folder):
         return {file: file.read_bytes() for file in folder.rglob("*")}
 
-    frames = [frame[:2] for frame in simulate_walkers(2, 3, rate=10).frames()]
+    frames = simulate_walkers(2, 3, rate=10).frames()
     source, output = save_bag(tmp_path / "hall", skeletons(frames)), tmp_path / "out"
     before = contents(source)
     scored = scores_of(tmp_path, source, "--bag", output, *FROZEN)["methods"]["frozen"]

@@ -45,7 +45,7 @@ class Page(HTMLParser):
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    frames = [frame[:2] for frame in simulate_walkers(2, 3, rate=10).frames()]
+    frames = simulate_walkers(2, 3, rate=10).frames()
     bag = save_bag(folder / "bag", skeletons(frames, TOPIC)).rename(folder / BAG)
     for name in (FILE, "plain.yaml"):
         (folder / name).write_text("forecaster: {ros__parameters: {personalization: frozen}}")

@@ -69,7 +69,7 @@ def moment_chart(figure: Figure, joint_names: Sequence[str]) -> bytes:
     for pose, colour in ((figure.now, NOW), (figure.expected, FORECAST), (figure.true, TRUTH)):
         points = camera.project(pose)
         side.add_collection(LineCollection(list(points[bones(joint_names),]), colors=colour, linewidths=1.8))
-        side.scatter(*points.T, s=[110 if name == "head" else 6 for name in joint_names], color=colour)
+        side.scatter(points[:, 0], points[:, 1], s=[110 if name == "head" else 6 for name in joint_names], color=colour)
     side.margins(0.08)
     side.set_aspect("equal", "datalim")
     side.set_axis_off()

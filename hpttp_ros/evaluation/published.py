@@ -38,12 +38,12 @@ class Pairing:
 
     def __init__(self, to_body: JointMapping) -> None:
         self._to_body = to_body
-        self._numbers: dict[Hashable, int | None] = {}  # kept, for those whom a frame lists but does not see
+        self._numbers: dict[Hashable, int] = {}  # kept, for those whom a frame lists but does not see
 
     def __call__(self, frame: Frame, forecasts: Mapping[int, Forecast]) -> dict[Hashable, Forecast]:
         places = {key: middle(gate(self._to_body(joints)))[:2] for key, joints in frame.people.items()}
         seen = {key: place for key, place in places.items() if not np.isnan(place).any()}
-        self._numbers = {key: self._numbers.get(key) for key in places if key not in seen}
+        self._numbers = {key: number for key, number in self._numbers.items() if key in places and key not in seen}
         self._numbers |= _match(seen, frame.stamp, forecasts)
         return {key: forecasts[number] for key, number in self._numbers.items() if number in forecasts}
 

@@ -15,7 +15,7 @@ from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.messages.cloud import read_points
 from hpttp_ros.messages.stamps import seconds_of
 from hpttp_ros.messages.stream import RESTART
-from hpttp_ros.recordings.bag_file import CLOUD, BagFile, message_types
+from hpttp_ros.recordings.bag_file import CLOUD, BagFile
 from hpttp_ros.recordings.bags import BagRecording
 from hpttp_ros.recordings.recording import Recording
 from hpttp_ros.settings import NodeSettings
@@ -97,13 +97,14 @@ class RecordedForecasts:
                 ) from error
             if DELAYED in self.methods:
                 delay.include(Delay(1, received - stamp, received - stamp))
-            yield _Answer(laps.of(stamp), stamp, max(received, stamp), forecasts)
+            stale = stamp + 2 * self._settings.timeout  # to wait longer for one would only pile up those behind it
+            yield _Answer(laps.of(stamp), stamp, min(max(received, stamp), stale), forecasts)
 
     def _pairs(self) -> Iterator[tuple[float, float, Any, Any]]:
         """Each stamp with the time by which both of its clouds had come, and those clouds."""
         topics = _topics(self.node)
         waiting: dict[float, dict[str, Any]] = {}
-        for topic, received, cloud in _timed_messages(self._bag, topics):
+        for topic, received, cloud in self._bag.timed_messages(topics):
             stamp = seconds_of(cloud.header.stamp)
             waiting.setdefault(stamp, {})[topic] = cloud
             if len(waiting[stamp]) == len(topics):
@@ -178,9 +179,3 @@ def _choose_node(bag: BagFile, wanted: str) -> str:
         problem = f"no forecasts from {wanted}" if wanted else "forecasts from several nodes"
         raise HpttpError(f"{bag.path} has {problem}: choose {' or '.join(f'--node {node}' for node in nodes)}")
     raise HpttpError(f"{bag.path} has no forecasts to score: record both {' and '.join(_topics('/forecaster'))}")
-
-
-def _timed_messages(bag: BagFile, topics: Sequence[str]) -> Iterator[tuple[str, float, Any]]:
-    with bag._reader() as reader:
-        for connection, received, raw in reader.messages([one for one in reader.connections if one.topic in topics]):
-            yield connection.topic, received / 1e9, message_types().deserialize_cdr(raw, CLOUD)

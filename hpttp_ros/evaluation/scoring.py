@@ -94,7 +94,7 @@ class Scores:
                 self._tallies[grouping].setdefault(name, Tally()).add(names == name, values, missing)
         if self.featured:
             errors = np.ma.masked_invalid(values[self.featured][MPJPE][:, -1]).mean(axis=1).filled(0)
-            n = np.where(missing[self.featured], 0, errors).argmax()
+            n = int(np.where(missing[self.featured], 0, errors).argmax())
             if errors[n] and (forecast := answers[self.featured][n]):
                 miss = Miss(errors[n], person, stamps[n] - began, figure_of(run, stamps[n], forecast))
                 self.worst = worst_of([*self.worst, miss])
