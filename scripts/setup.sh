@@ -25,5 +25,5 @@ install --editable '.[dev]'
 has .venv/bin/python rclpy || install 'ros-jazzy-rclpy[fastrtps]==7.1.6' 'ros-jazzy-common-interfaces==5.3.6'
 if ! has .venv/bin/python tf2_msgs; then
     [[ -z ${ROS_DISTRO:-} ]] || { echo "tf2_msgs is missing: install ros-$ROS_DISTRO-tf2-msgs" >&2; exit 1; }
-    bash scripts/build_tf2_msgs.sh .venv
+    bash scripts/build_messages.sh .venv .venv tf2_msgs
 fi

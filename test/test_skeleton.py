@@ -81,3 +81,37 @@ def test_names_may_come_as_an_array():
 def test_bad_joint_names_get_the_cause_and_the_cure(layout, words):
     with pytest.raises(HpttpError, match=words):
         JointMapping(joint_names_of(layout), BODY13)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "joints: [head, left_hip, right_hip]",
+        "# Our tracker\r\n\r\n- Head\r\n- Left Hip \r\n- 'right-hip'\r\n",
+        "name: ours\njoints:\n  2: right_hip\n  0: head\n  '1': left_hip\n",
+    ],
+)
+def test_a_layout_file_reads_the_same_however_it_is_saved(tmp_path, text, encoding):
+    (tmp_path / "ours.yaml").write_bytes(text.encode(encoding))
+    assert joint_names_of(str(tmp_path / "ours.yaml")) == ("head", "left_hip", "right_hip")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (None, "cannot be read"),
+        ("", "no list of joints"),
+        ("Our tracker\n- head\n- left_hip", "a # before any title"),
+        ("joints: [head; left_hip]", "'head; left_hip'.*commas"),
+        ("joints: [head, 3]", "has 3 where"),
+        ("joints: [head", "not valid YAML"),
+        ("{1: head, 2: left_hip}", "no joint 0"),
+        ("[head, Head]", "listed twice"),
+    ],
+)
+def test_a_layout_file_that_cannot_be_trusted_is_refused(tmp_path, text, words):
+    if text is not None:
+        (tmp_path / "ours.yaml").write_text(text)
+    with pytest.raises(HpttpError, match=words):
+        joint_names_of(tmp_path / "ours.yaml")

@@ -1,33 +1,50 @@
 """From a tracker's messages and TF to frames in the fixed frame, for the node and for bags alike."""
 
 import math
-from collections.abc import Hashable
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.messages.cloud import decode_skeletons
+from hpttp_ros.messages.ego_motion import EgoMotion, Pose
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stamps import seconds_of
-from hpttp_ros.messages.transforms import TransformBuffer
+from hpttp_ros.messages.trackers import TRACKERS
+from hpttp_ros.messages.trackers.decoder import Decoder, Sighting
+from hpttp_ros.messages.transforms import HISTORY, TransformBuffer
 
 MAX_WAIT = 0.5  # seconds, by the stamps of later frames, for which a frame waits for its transform
 MAX_WAITING = 100  # frames; the bound that holds when stamps are frozen
 RESTART = 1.0  # seconds; a step further back than this is a new timeline, such as a bag that loops
+JITTER = 0.05  # the same, after a stamp that was our own estimate
+RECENT = 2.0  # seconds for which a fault is still reported
+ABANDONED = 60.0  # seconds of silence after which a moving TF frame is dropped
+AT_CAMERA = 0.1  # m; no depth camera sees anything this near
+
+
+class _Waiting(NamedTuple):
+    stamp: float
+    sighting: Sighting
+    decoder: Decoder
 
 
 class SkeletonStream:
     """Takes messages in the order of their arrival. A bad one never raises: see `lost` and `problem`."""
 
-    def __init__(self, fixed_frame: str, joint_count: int) -> None:
-        self.fixed_frame, self.joint_count = fixed_frame, joint_count
+    def __init__(self, fixed_frame: str, joint_names: tuple[str, ...], base_frame: str = "base_link") -> None:
+        self.fixed_frame, self.base_frame = fixed_frame, base_frame
         self.lost = 0  # frames that were unreadable, out of order or never got a transform
-        self._transforms = TransformBuffer()
-        self._waiting: list[tuple[Any, Frame]] = []  # each with its header, and still in that header's frame
-        self._newest = -math.inf
-        self._why_lost = self._why_waiting = ""
+        self.why_waiting = ""
+        self.transforms, self._ego = TransformBuffer(), EgoMotion()
+        self._decoders = {name: decoder(joint_names) for name, decoder in TRACKERS.items()}
+        self._waiting: list[_Waiting] = []
+        self._faults: dict[str, tuple[float, str]] = {}  # the latest of each kind, with its message's arrival
+        self._newest = self._arrival = -math.inf
+        self._lag = 0.0  # from stamp to arrival, of the last message that had a stamp
+        self._estimated = self._restarted = False
+        self._source = fixed_frame  # the last frame that the tracker named
 
     @property
     def waiting(self) -> int:
@@ -35,61 +52,121 @@ class SkeletonStream:
         return len(self._waiting)
 
     @property
+    def faults(self) -> list[str]:
+        """The cause and cure of whatever has gone wrong lately."""
+        return [text for arrival, text in self._faults.values() if abs(self._arrival - arrival) < RECENT]
+
+    @property
     def problem(self) -> str:
-        """The cause and cure of the latest loss, or else of the present wait. Empty if there is neither."""
-        return self._why_lost or self._why_waiting
+        return "; ".join(self.faults)
 
     def add_transforms(self, message: Any, static: bool) -> None:
         for transform in message.transforms:
-            self._transforms.add(transform, static)
+            self.transforms.add(transform, static)
 
-    def add_skeletons(self, message: Any) -> None:
+    def add_skeletons(self, message: Any, message_type: str, arrival: float) -> None:
+        """`message_type` is one of `TRACKERS`. `arrival` is in seconds, on the clock of the node or the recorder."""
+        self._arrival, decoder = arrival, self._decoders[message_type]
         try:
-            people = decode_skeletons(message, self.joint_count)
+            sighting = decoder.decode(message)
         except HpttpError as error:
             self._lose(1, str(error))
             return
-        stamp = seconds_of(message.header.stamp)
-        if stamp < self._newest - RESTART:
-            self._give_up_on(self.waiting)
-            self._transforms.forget_motion()
-        elif stamp < self._newest:
-            self._lose(1, "a frame is stamped earlier than the one before it: check that only one tracker publishes")
-            return
-        self._newest = stamp
-        self._waiting.append((message.header, Frame(stamp, {key: _seen(body) for key, body in people.items()})))
+        if decoder.doubt:
+            self._note("layout", decoder.doubt)
+        if sighting.stamp is not None and not seconds_of(sighting.stamp):
+            self._note("zero", "the stamps are zero, so arrival times stand in: have the tracker stamp its messages")
+            sighting = sighting._replace(stamp=None)
+        if sighting.stamp is None:
+            stamp = arrival - self._lag  # on the tracker's clock, or its next stamp would seem out of order
+        else:
+            stamp = seconds_of(sighting.stamp)
+            self._lag = arrival - stamp
+        if self._in_order(stamp):
+            self._newest, self._estimated = stamp, sighting.stamp is None
+            self._waiting.append(_Waiting(stamp, sighting, decoder))
 
     def pop_ready(self) -> list[Frame]:
         """The frames that can now be placed in the fixed frame, oldest first. Call it after every message."""
         return [frame for _, frame in self.pop_stamped()]
 
     def pop_stamped(self) -> list[tuple[Any, Frame]]:
-        """As `pop_ready`, each with its message's own stamp, whose nanoseconds a float cannot hold."""
+        """As `pop_ready`, each with its message's own stamp if it has one, as a float cannot hold nanoseconds."""
         ready, place = [], 0
         while place < self.waiting:
-            header, frame = self._waiting[place]
+            waiting = self._waiting[place]
             try:
-                matrix = self._transforms.lookup(self.fixed_frame, header.frame_id, frame.stamp)
+                frame = self._place(*waiting)
             except HpttpError as error:
-                self._why_waiting = str(error)
+                self.why_waiting = str(error)
                 place += 1
                 continue
             self._give_up_on(place)  # the older frames could now only come out of order
             del self._waiting[0]
-            place, self._why_waiting = 0, ""
-            ready.append((header.stamp, Frame(frame.stamp, _moved(frame.people, matrix))))
-        overdue = sum(frame.stamp < self._newest - MAX_WAIT for _, frame in self._waiting)
+            place = 0
+            ready.append((waiting.sighting.stamp, frame))
+        overdue = sum(waiting.stamp < self._newest - MAX_WAIT for waiting in self._waiting)
         self._give_up_on(max(overdue, self.waiting - MAX_WAITING))
         return ready
+
+    def _in_order(self, stamp: float) -> bool:
+        """Whether a frame with this stamp can follow the last, if need be on a new timeline."""
+        back = self._newest - stamp
+        if back > RESTART:
+            self.transforms.forget_motion()
+            if not self._estimated:
+                self._note("order", f"the stamps jumped back by {back:.1f} s, as when a bag loops: tracks start afresh")
+        if back > (JITTER if self._estimated else RESTART):
+            self._give_up_on(self.waiting)
+            self._restarted = True
+        elif back > 0:
+            self._lose(1, "a frame is stamped earlier than the one before it: check that only one tracker publishes")
+            return False
+        elif back == 0:
+            self._note("order", "the stamps repeat: have the tracker stamp each frame with the time of its image")
+        return True
+
+    def _place(self, stamp: float, sighting: Sighting, decoder: Decoder) -> Frame:
+        """Raises, to be tried again later, while TF lacks something."""
+        sighting = decoder.complete(sighting, self.transforms, stamp, waited=self._newest - stamp)
+        source = self._source if sighting.frame is None else sighting.frame
+        self._source, moment = source, stamp
+        if stamp + 2 * HISTORY < (latest := self.transforms.latest(self.fixed_frame, source)) < math.inf:
+            moment = latest  # no wait can bring TF for that time
+            self._note("clock", f"frames are {latest - stamp:.0f} s older than TF: synchronise the tracker's clock")
+        matrix = self.transforms.lookup(self.fixed_frame, source, moment)
+        people = {key: _seen(body) @ matrix[:3, :3].T + matrix[:3, 3] for key, body in sighting.people.items()}
+        # Skeletons that come in the fixed frame say nothing about where the camera is.
+        camera = sighting.camera or ("" if source.lstrip("/") == self.fixed_frame else source)
+        poses = self._poses(moment, self.base_frame, camera)
+        if sighting.camera in poses:
+            people = {key: _off_camera(body, poses[sighting.camera].matrix[:3, 3]) for key, body in people.items()}
+        self._ego.update(poses)
+        self.transforms.forget_before(moment - ABANDONED)
+        jumped, self._restarted = self._restarted or self._ego.jumped, False
+        return Frame(stamp, people, sighting.named, self._ego.robot, self._ego.turning, jumped)
+
+    def _poses(self, stamp: float, *frames: str) -> dict[str, Pose]:
+        """Those that TF has for about that time: no frame waits for them."""
+        poses = {}
+        for frame in filter(None, frames):
+            with suppress(HpttpError):
+                moment = min(stamp, self.transforms.latest(self.fixed_frame, frame))
+                if stamp - moment <= MAX_WAIT:
+                    poses[frame] = Pose(moment, self.transforms.lookup(self.fixed_frame, frame, moment))
+        return poses
 
     def _give_up_on(self, count: int) -> None:
         if count:
             del self._waiting[:count]
-            self._lose(count, self._why_waiting)
+            self._lose(count, self.why_waiting)
 
     def _lose(self, count: int, why: str) -> None:
         self.lost += count
-        self._why_lost = why
+        self._note("loss", why)
+
+    def _note(self, kind: str, text: str) -> None:
+        self._faults[kind] = self._arrival, text
 
 
 def _seen(body: Array) -> Array:
@@ -97,5 +174,10 @@ def _seen(body: Array) -> Array:
     return np.where(np.isfinite(body).all(axis=-1, keepdims=True) & body.any(axis=-1, keepdims=True), body, np.nan)
 
 
-def _moved(people: dict[Hashable, Array], matrix: Array) -> dict[Hashable, Array]:
-    return {key: body @ matrix[:3, :3].T + matrix[:3, 3] for key, body in people.items()}
+def _off_camera(body: Array, camera: Array) -> Array:
+    """Without the joints that fell into a hole in the depth image."""
+    distances = np.linalg.norm(body - camera, axis=-1, keepdims=True)
+    seen = distances[np.isfinite(distances)]
+    if len(seen) and seen.max() < AT_CAMERA and np.ptp(seen) > 0:
+        return body  # no holes, but a body in the wrong units, which the forecaster will name
+    return np.where(distances < AT_CAMERA, np.nan, body)

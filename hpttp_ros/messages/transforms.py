@@ -2,6 +2,8 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Set
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -54,16 +56,40 @@ class TransformBuffer:
         """Keep only the static transforms, as when the clock has jumped back."""
         self._moving.clear()
 
+    def forget_before(self, stamp: float) -> None:
+        """Drop the moving frames that have been silent since then, such as those of faces long gone."""
+        self._moving = {child: history for child, history in self._moving.items() if history[-1].stamp >= stamp}
+
+    def forget_trees(self, roots: Set[str]) -> None:
+        """Drop these frames, and all that hang from them."""
+        for child in [one for one in self.frames if not roots.isdisjoint(self._lineage(one, math.inf))]:
+            self._static.pop(child, None)
+            self._moving.pop(child, None)
+
+    @property
+    def frames(self) -> list[str]:
+        """Those that have a parent."""
+        return [*self._static, *self._moving]
+
+    def parent(self, child: str) -> str:
+        """Empty if it has none."""
+        return "".join(self._lineage(child, math.inf)[1:2])
+
+    def latest(self, target: str, source: str) -> float:
+        """The stamp up to which TF has come between two frames. Infinite if nothing moves between them."""
+        up, down = self._route(target, source, math.inf)
+        return min((self._moving[child][-1].stamp for child in up + down if child in self._moving), default=math.inf)
+
+    def find(self, target: str, source: str, stamp: float) -> Array | None:
+        """As `lookup`, for a transform that one can do without."""
+        try:
+            return self.lookup(target, source, stamp)
+        except HpttpError:
+            return None
+
     def lookup(self, target: str, source: str, stamp: float) -> Array:
         """The [4, 4] matrix that takes points from `source` into `target`. A stamp of 0 asks for the latest."""
-        target, source = target.lstrip("/"), source.lstrip("/")
-        up, down = self._lineage(source, stamp or math.inf), self._lineage(target, stamp or math.inf)
-        common = next((frame for frame in up if frame in down), None)
-        if common is None:
-            raise HpttpError(
-                f"TF does not connect {source!r} to {target!r}: publish that transform, or set fixed_frame"
-            )
-        up, down = up[: up.index(common)], down[: down.index(common)]
+        up, down = self._route(target, source, stamp or math.inf)
         moving = {child: self._moving[child] for child in up + down if child in self._moving}
         stamp = stamp or min((history[-1].stamp for history in moving.values()), default=0.0)
         for child, history in moving.items():
@@ -73,6 +99,17 @@ class TransformBuffer:
                     f"{history[0].stamp:.3f} to {history[-1].stamp:.3f} s: check that TF is running, on the same clock"
                 )
         return np.asarray(np.linalg.solve(self._chain(down, stamp), self._chain(up, stamp)))
+
+    def _route(self, target: str, source: str, stamp: float) -> tuple[list[str], list[str]]:
+        """The frames from the source, and from the target, up to their common ancestor."""
+        target, source = target.lstrip("/"), source.lstrip("/")
+        up, down = self._lineage(source, stamp), self._lineage(target, stamp)
+        common = next((frame for frame in up if frame in down), None)
+        if common is None:
+            raise HpttpError(
+                f"TF does not connect {source!r} to {target!r}: publish that transform, or set fixed_frame"
+            )
+        return up[: up.index(common)], down[: down.index(common)]
 
     def _lineage(self, frame: str, stamp: float) -> list[str]:
         """The frame, its parent and so on to the root, or once round a loop."""
@@ -94,14 +131,17 @@ class TransformBuffer:
         """From the first frame into the parent of the last."""
         matrix = np.eye(4)
         for child in lineage:
-            matrix = _interpolate(*self._around(child, stamp), stamp) @ matrix
+            before, after = self._around(child, stamp)
+            between = before is not after and before.parent == after.parent
+            share = (stamp - before.stamp) / (after.stamp - before.stamp) if between else 0.0
+            matrix = _interpolate(before, after, share) @ matrix
         return matrix
 
 
-def _interpolate(before: _Sample, after: _Sample, stamp: float) -> Array:
+@lru_cache(1024)  # the links of a body, and the robot's own, are on the way to many frames
+def _interpolate(before: _Sample, after: _Sample, share: float) -> Array:
     translation, rotation = np.array(before.translation), Rotation.from_quat(before.rotation)
-    if before is not after and before.parent == after.parent:
-        share = (stamp - before.stamp) / (after.stamp - before.stamp)
+    if share:
         translation = translation + share * (np.array(after.translation) - translation)
         turn = rotation.inv() * Rotation.from_quat(after.rotation)
         rotation = rotation * Rotation.from_rotvec(share * turn.as_rotvec())

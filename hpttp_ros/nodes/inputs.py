@@ -4,56 +4,142 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
+from builtin_interfaces.msg import Time
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import PointCloud2
 from tf2_msgs.msg import TFMessage
 
+from hpttp_ros.errors import HpttpError
 from hpttp_ros.messages.frame import Frame
-from hpttp_ros.messages.stream import SkeletonStream
+from hpttp_ros.messages.stamps import stamp_fields
+from hpttp_ros.messages.stream import MAX_WAIT, SkeletonStream
+from hpttp_ros.messages.trackers import TRACKERS
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.layouts import joint_names_of
 
+TOPIC = "skeletons"
+# Best effort hears any publisher. A depth of one makes the newest frame win, so delay cannot build up.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+TF_DEPTH = 1000  # messages; over a LOOK_PERIOD of them at any sane rate
+LATCHED = QoSProfile(depth=TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LOOK_PERIOD = 0.2  # seconds between looks at the graph
+RETRY_PERIOD = 0.01  # seconds between looks at TF while a frame waits for it
+
+
+class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
+    """For subscriptions that must not wake the executor, whose every turn costs more than a TF message does."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
 
 
 class Inputs:
+    """Calls `on_frame(stamp_message, frame)` from the node's executor, and never waits."""
+
     def __init__(self, node: Node, settings: NodeSettings, on_frame: Callable[[Any, Frame], None]) -> None:
-        self.topic: str = node.resolve_topic_name("skeletons")
-        self.heard = -math.inf
+        self.topic: str = node.resolve_topic_name(TOPIC)
+        self.message_type = ""  # of the subscription, once there is one
+        self.heard = -math.inf  # time.monotonic() of the last message
         self._node, self._on_frame = node, on_frame
-        self._stream = SkeletonStream(settings.fixed_frame, len(joint_names_of(settings.layout)))
-        self._subscriptions = [
-            node.create_subscription(TFMessage, "/tf", partial(self._on_transforms, False), 100),
-            node.create_subscription(TFMessage, "/tf_static", partial(self._on_transforms, True), LATCHED),
-            node.create_subscription(PointCloud2, "skeletons", self._on_skeletons, NEWEST),
+        self._stream = SkeletonStream(settings.fixed_frame, joint_names_of(settings.layout), settings.base_frame)
+        self._skeletons: Any = None
+        self._why_deaf = ""
+        self._transforms = [
+            node.create_subscription(
+                TFMessage, topic, partial(self._stream.add_transforms, static=static), qos, callback_group=_Polled()
+            )
+            for topic, static, qos in (("/tf_static", True, LATCHED), ("/tf", False, TF_DEPTH))
         ]
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._look_timer = node.create_timer(LOOK_PERIOD, self._look, clock=steady)
+        self._retry_timer = node.create_timer(RETRY_PERIOD, self._deliver, clock=steady)
 
     @property
     def lost(self) -> int:
+        """Frames that could not be used. Those replaced by a newer one are not counted."""
         return self._stream.lost
 
     @property
     def problem(self) -> str:
         """What is wrong at present, with its cure. It may be set while frames still come, and before any message."""
-        return self._stream.problem
+        return self._why_deaf or self._stream.problem
 
     def close(self) -> None:
-        while self._subscriptions:
-            self._node.destroy_subscription(self._subscriptions.pop())
+        self._unsubscribe()
+        while self._transforms:
+            self._node.destroy_subscription(self._transforms.pop())
+        self._node.destroy_timer(self._look_timer)
+        self._node.destroy_timer(self._retry_timer)
 
-    def _on_transforms(self, static: bool, message: TFMessage) -> None:
-        self._stream.add_transforms(message, static)
+    def _look(self) -> None:
+        """Follow the publisher's type, which may come late, or change when another tracker is started."""
+        offered = sorted({publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(TOPIC)})
+        self._why_deaf = ""
+        if offered and self.message_type not in offered:
+            self._unsubscribe()
+            try:
+                self._subscribe(next((name for name in offered if name in TRACKERS), offered[0]))
+            except HpttpError as error:
+                self._why_deaf = str(error)
         self._deliver()
 
-    def _on_skeletons(self, message: Any) -> None:
+    def _subscribe(self, name: str) -> None:
+        callback = partial(self._on_skeletons, name)
+        try:
+            self._skeletons = self._node.create_subscription(message_class(name), TOPIC, callback, NEWEST)
+        except RuntimeError as error:  # from the middleware
+            raise HpttpError(f"ROS cannot subscribe to {name} ({error}): rebuild that message package") from error
+        self.message_type = name
+
+    def _unsubscribe(self) -> None:
+        if self._skeletons:
+            self._node.destroy_subscription(self._skeletons)
+        self._skeletons, self.message_type = None, ""
+
+    def _on_skeletons(self, message_type: str, message: Any) -> None:
         self.heard = time.monotonic()
-        self._stream.add_skeletons(message)
+        self._stream.add_skeletons(message, message_type, arrival=self._node.get_clock().now().nanoseconds / 1e9)
         self._deliver()
 
     def _deliver(self) -> None:
-        for stamp, frame in self._stream.pop_stamped():
-            self._on_frame(stamp, frame)
+        for subscription in self._transforms:
+            _drain(subscription)
+        ready = self._stream.pop_stamped()
+        if self._stream.waiting and time.monotonic() - self.heard < MAX_WAIT:
+            self._retry_timer.reset()
+        else:
+            self._retry_timer.cancel()
+        if ready:
+            stamp, newest = ready[-1]
+            newest = newest._replace(jumped=any(frame.jumped for _, frame in ready))
+            self._on_frame(stamp or Time(**stamp_fields(newest.stamp)), newest)
+
+
+def message_class(name: str) -> Any:
+    """The class of a tracker's message, such as "zed_msgs/msg/ObjectsStamped"."""
+    if name not in TRACKERS:
+        raise HpttpError(f"the topic's type is {name}, which we do not read: publish one of {', '.join(TRACKERS)}")
+    package, _, kind = name.split("/")
+    try:
+        found = getattr(import_module(f"{package}.msg"), kind)
+        type(found).__import_type_support__()  # type: ignore[attr-defined,unused-ignore]
+    except Exception as error:  # besides ImportError, ROS has its own for a package built for another Python
+        raise HpttpError(
+            f"the topic's type is {name}, but {package} cannot be imported ({error}): "
+            "source the workspace that holds it, then start the node again"
+        ) from error
+    return found
+
+
+def _drain(subscription: Any) -> None:
+    """Take what has queued up, as the executor would, but all in one go."""
+    with subscription.handle:
+        for _ in range(TF_DEPTH):
+            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+                return
+            subscription.callback(taken[0])

@@ -1,69 +1,85 @@
-"""The messages in a rosbag2 bag, with errors that name the repair."""
+"""The messages in a ROS 2 or ROS 1 bag: all that can be read, with warnings and errors that name the repair."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rosbags.rosbag2 import Reader
-from rosbags.typesys import Stores, get_typestore
-from rosbags.typesys.store import Typestore
+from rosbags.interfaces import Connection
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.recordings.bag_storage import STORAGE_SUFFIXES, is_bag_folder, open_storage, storage_files, unpacked
+from hpttp_ros.recordings.bag_types import CLOUD, TRANSFORMS, deserialize, message_types
 
-CLOUD, TRANSFORMS = "sensor_msgs/msg/PointCloud2", "tf2_msgs/msg/TFMessage"
-STORAGE_SUFFIXES = (".mcap", ".db3")
+__all__ = ["CLOUD", "STORAGE_SUFFIXES", "TRANSFORMS", "BagFile", "is_bag_folder", "message_types"]
 
-
-@cache
-def message_types() -> Typestore:
-    """The stock messages. Those that we read are alike in every distro, so a bag needs no definitions of its own."""
-    return get_typestore(Stores.ROS2_HUMBLE)
-
-
-def is_bag_folder(path: Path) -> bool:
-    metadata = path / "metadata.yaml"
-    if not metadata.is_file():
-        return False
-    stored = any(file.suffix in (*STORAGE_SUFFIXES, ".zstd") for file in path.iterdir())
-    return stored or b"rosbag2_bagfile_information" in metadata.read_bytes()
+_REPAIRS = {".mcap": "mcap recover", ".db3": "sqlite3 FILE .recover", ".bag": "rosbag reindex"}
+_RENAMED = {"tf/msg/tfMessage": TRANSFORMS}
 
 
 class BagFile:
-    """A bag's folder, or one bare storage file."""
+    """A bag's folder, one bare storage file, or a ROS 1 bag."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.types: dict[str, str] = {}  # by topic, for those with messages
         self.counts: dict[str, int] = {}
-        with self._reader() as reader:
-            for connection in reader.connections:
-                if connection.msgcount:
-                    self.types[connection.topic] = connection.msgtype
-                    self.counts[connection.topic] = self.counts.get(connection.topic, 0) + connection.msgcount
+        self.damage: list[str] = []  # what could not be read so far, each with its repair
+        self._files = []
+        for file in storage_files(path, self._warn):
+            with self._surviving(file), open_storage(file, self._warn) as reader:
+                for one in reader.connections:
+                    if one.msgcount:
+                        self.types[_topic(one)] = _RENAMED.get(one.msgtype, one.msgtype)
+                        self.counts[_topic(one)] = self.counts.get(_topic(one), 0) + one.msgcount
+                self._files.append(file)
+        if self.damage and not self.types:
+            raise HpttpError(f"{path} has nothing that can be read: {self.damage[-1]}")
 
     def topics_of(self, message_type: str) -> list[str]:
         return [topic for topic, found in self.types.items() if found == message_type]
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
         """Each message on those topics, with its topic, in the order of recording."""
-        if not topics:
-            return
-        with self._reader() as reader:
-            for connection, _, raw in reader.messages([one for one in reader.connections if one.topic in topics]):
-                yield connection.topic, message_types().deserialize_cdr(raw, connection.msgtype)
+        return ((topic, message) for topic, _, message in self.timed_messages(topics))
+
+    def timed_messages(self, topics: Collection[str]) -> Iterator[tuple[str, float, Any]]:
+        """The same, each with the seconds at which it was recorded. Topics may be dropped from `topics` meanwhile."""
+        for file in self._files:
+            if not topics:
+                return
+            with self._surviving(file), open_storage(file, self._warn) as reader:
+                wanted = [one for one in reader.connections if _topic(one) in topics]
+                for connection, nanoseconds, raw in reader.messages(wanted) if wanted else ():
+                    if not topics:
+                        return
+                    if (topic := _topic(connection)) not in topics:
+                        continue
+                    ros1 = file.suffix == ".bag"
+                    if (message := deserialize(raw if ros1 else unpacked(raw), connection, ros1)) is not None:
+                        yield topic, nanoseconds / 1e9, message
+                    else:
+                        self._warn(
+                            f"messages on {topic} are damaged, or of a release of {connection.msgtype} that we do "
+                            "not know: record with `--storage mcap`, which keeps the definitions"
+                        )
+
+    def _warn(self, text: str) -> None:
+        if text not in self.damage:
+            self.damage.append(text)
 
     @contextmanager
-    def _reader(self) -> Iterator[Reader]:
+    def _surviving(self, file: Path) -> Iterator[None]:
+        """One damaged file of a split bag does not cost the others."""
         try:
-            with Reader(self.path) as reader:
-                yield reader
+            yield
         except PermissionError:
             raise
-        except Exception as error:  # damage surfaces from SQLite, zstd, struct and YAML as well as from rosbags
+        except Exception as error:  # damage surfaces from SQLite, zstd and struct as well as from rosbags
             cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
-            raise HpttpError(
-                f"{self.path} is damaged, cut short or not a bag ({cause}): copy it again, or repair an mcap file "
-                "with `mcap recover` and a metadata.yaml with `ros2 bag reindex`"
-            ) from error
+            repair = _REPAIRS.get(Path(file.name.removesuffix(".zstd")).suffix, "ros2 bag reindex")
+            self._warn(f"{file.name} is damaged, cut short or not a bag ({cause}): copy it again, or try `{repair}`")
+
+
+def _topic(connection: Connection) -> str:
+    return "/" + connection.topic.lstrip("/")  # ROS 1 keeps a name as it was typed

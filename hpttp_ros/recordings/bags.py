@@ -1,6 +1,8 @@
 """The people in a bag, placed in the fixed frame as the node would place them."""
 
 import logging
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.messages.cloud import has_skeleton_fields
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stream import SkeletonStream
-from hpttp_ros.recordings.bag_file import CLOUD, TRANSFORMS, BagFile
+from hpttp_ros.recordings.bag_file import TRANSFORMS, BagFile
+from hpttp_ros.recordings.bag_topics import choose_topic, is_own_tracks
 from hpttp_ros.recordings.recording import Recording, Track
-from hpttp_ros.skeleton.layouts import joint_names_of
-
-_TOPICS_LISTED = 8
+from hpttp_ros.skeleton.layouts import BODY13, joint_names_of
+from hpttp_ros.tracking.resampling import MAX_GAP
+from hpttp_ros.tracking.tracker import Tracker
 
 
 class BagRecording(Recording):
@@ -23,60 +25,68 @@ class BagRecording(Recording):
         self, path: Path, name: str, layout: str, fixed_frame: str, topic: str, base_frame: str = "base_link"
     ) -> None:
         self.name, self.joint_names = name, joint_names_of(layout)
-        self._bag, self._fixed_frame = BagFile(path), fixed_frame
-        self.topic = _choose_topic(self._bag, topic)
+        self._bag, self._fixed_frame, self._base_frame = BagFile(path), fixed_frame, base_frame
+        try:
+            self.topic = choose_topic(self._bag, topic, self.joint_names)
+        except HpttpError as error:
+            raise HpttpError(_with_flags(str(error))) from None
+        if not topic and is_own_tracks(self._bag, self.topic):
+            self.joint_names = BODY13  # the layout is that of a tracker whose topic was not recorded
         self.frame_count = self._bag.counts[self.topic]
+        self._said: set[str] = set()
 
     def frames(self) -> Iterator[Frame]:
-        stream = SkeletonStream(self._fixed_frame, len(self.joint_names))
+        stream = SkeletonStream(self._fixed_frame, self.joint_names, self._base_frame)
         transforms = self._bag.topics_of(TRANSFORMS)
         static = [topic for topic in transforms if topic.endswith("tf_static")]
         for _, message in self._bag.messages(static):  # latched, so a recorder may get them after the first skeletons
             stream.add_transforms(message, static=True)
         usable = 0
-        for topic, message in self._bag.messages([self.topic, *transforms]):
+        faults: dict[str, str] = {}  # the first of each kind
+        for topic, arrival, message in self._bag.timed_messages({self.topic, *transforms}):
             if topic == self.topic:
-                stream.add_skeletons(message)
+                stream.add_skeletons(message, self._bag.types[topic], arrival)
             else:
                 stream.add_transforms(message, static=topic in static)
             for frame in stream.pop_ready():
                 usable += 1
                 yield frame
-
-        lost = stream.lost + stream.waiting
-        why = stream.problem.replace("set fixed_frame", "set --fixed-frame").replace("set layout", "set --layout")
-        if not usable:
-            raise HpttpError(f"{self._bag.path}: no frame on {self.topic} can be used: {why or 'it has no messages'}")
-        if lost:
-            logging.getLogger(__name__).warning("%s: %d of %d frames left out: %s", self.name, lost, lost + usable, why)
+            for fault in stream.faults:
+                faults.setdefault(_kind(fault), fault)
+        if stream.waiting:
+            faults.setdefault(_kind(stream.why_waiting), stream.why_waiting)
+        self._report(usable, [*self._bag.damage, *faults.values()])
 
     def tracks(self) -> Iterator[Track]:
-        seen = defaultdict(list)
-        for stamp, people, *_ in self.frames():
+        seen, tracker = defaultdict(list), Tracker(self.joint_names, coast_time=MAX_GAP, seconds_kept=1.0)
+        newest = -math.inf
+        for frame in self.frames():
+            if frame.jumped or frame.stamp < newest:
+                tracker.reset()
+            people, newest = frame.people, frame.stamp
+            if people and not frame.named:  # a place in a message is nobody in particular
+                matched = tracker.update(frame.stamp, None, np.array(list(people.values())))
+                people = {f"track{matched[place].number}": people[place] for place in people if place in matched}
             for key, joints in people.items():
-                seen[key].append((stamp, joints))
+                seen[key].append((frame.stamp, joints))
         for key, frames in seen.items():
             stamps, positions = map(np.array, zip(*frames, strict=True))
             yield Track(self.person(key), stamps, positions)
 
-
-def _choose_topic(bag: BagFile, wanted: str) -> str:
-    fitting = [topic for topic in bag.topics_of(CLOUD) if _holds_skeletons(bag, topic)]
-    chosen = [topic for topic in fitting if not wanted or topic.lstrip("/") == wanted.lstrip("/")]
-    if len(chosen) == 1:
-        return chosen[0]
-    if fitting:
-        problem = f"no skeletons on {wanted}" if wanted else "skeletons on several topics"
-        raise HpttpError(f"{bag.path} has {problem}: choose {' or '.join(f'--topic {topic}' for topic in fitting)}")
-    topics = sorted(bag.types)
-    listed = ", ".join(topics[:_TOPICS_LISTED] + ["..."] * (len(topics) > _TOPICS_LISTED))
-    raise HpttpError(
-        f"{bag.path} has no skeletons ({f'its topics are {listed}' if topics else 'it is empty'}): "
-        "record a PointCloud2 topic with the fields x, y, z, person and joint, along with /tf and /tf_static"
-    )
+    def _report(self, usable: int, faults: list[str]) -> None:
+        why = _with_flags("; ".join(faults))
+        if not usable:
+            raise HpttpError(f"{self._bag.path}: no frame on {self.topic} can be used: {why}")
+        if lost := self.frame_count - usable:
+            why = f"{lost} of {self.frame_count} frames left out: {why}"
+        if why and why not in self._said:  # once, however often the bag is read
+            self._said.add(why)
+            logging.getLogger(__name__).warning("%s: %s", self.name, why)
 
 
-def _holds_skeletons(bag: BagFile, topic: str) -> bool:
-    # An empty cloud may have no fields. Forecasts have those of skeletons, and a radius as well.
-    cloud = next((cloud for _, cloud in bag.messages([topic]) if cloud.fields), None)
-    return cloud is not None and has_skeleton_fields(cloud) and all(field.name != "radius" for field in cloud.fields)
+def _kind(fault: str) -> str:
+    return re.sub(r"[\d.]+", "", fault)
+
+
+def _with_flags(text: str) -> str:
+    return text.replace("set fixed_frame", "set --fixed-frame").replace("set layout", "set --layout")

@@ -1,8 +1,10 @@
 """The joint orders that trackers use. Left and right are the person's own."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.skeleton.layout_file import read_layout
 
 
 def _left(parts: str) -> str:
@@ -61,12 +63,16 @@ LAYOUTS = {name: tuple(order.split()) for name, order in _ORDERS.items()}
 BODY13 = LAYOUTS["body13"]
 
 
-def joint_names_of(layout: str | Sequence[str]) -> tuple[str, ...]:
-    """The joints of a layout given by its name, or joint by joint."""
-    if isinstance(layout, str):
-        if layout not in LAYOUTS:
-            raise HpttpError(f"unknown layout {layout!r}: list the joints by name, or choose from {', '.join(LAYOUTS)}")
+def joint_names_of(layout: str | Path | Sequence[str]) -> tuple[str, ...]:
+    """The joints of a layout given by its name, in a YAML file, or joint by joint."""
+    if isinstance(layout, str) and layout in LAYOUTS:
         return LAYOUTS[layout]
+    if isinstance(layout, str | Path):
+        if not Path(layout).suffix:
+            raise HpttpError(
+                f"unknown layout {str(layout)!r}: list the joints in a .yaml file, or choose from {', '.join(LAYOUTS)}"
+            )
+        layout = read_layout(Path(layout).expanduser())
     if not isinstance(layout, Iterable) or isinstance(layout, set | frozenset):
         raise HpttpError(f"a {type(layout).__name__} gives no order of joints: list them by name, or name a layout")
     names = tuple(str(name) for name in layout)

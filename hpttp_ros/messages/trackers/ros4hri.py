@@ -1,0 +1,70 @@
+"""ROS4HRI (REP-155): an `IdsList` says who is there, and their joints are frames on TF."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from hpttp_ros.arrays import Array
+from hpttp_ros.errors import HpttpError
+from hpttp_ros.messages.trackers.decoder import Decoder, Sighting
+from hpttp_ros.messages.transforms import HISTORY, TransformBuffer
+from hpttp_ros.skeleton.layouts import BODY13
+
+PACKAGE = "hri_msgs"
+TRACKED = f"{PACKAGE}/msg/IdsList"
+DEFINITIONS = {"IdsList": "std_msgs/Header header; string[] ids"}
+# Seconds for which a frame waits for a limb. A newcomer's come long after their id, and must not hold up everyone.
+LATE_LIMB, NEW_LIMB = 0.3, 0.1
+_LINKS = [joint.replace("left_", "l_").replace("right_", "r_") for joint in BODY13]
+_HIPS = {BODY13.index("left_hip"): 0.1, BODY13.index("right_hip"): -0.1}  # metres to the left of the body's frame
+_NO_FRAMES = (
+    "ROS4HRI lists ids, but TF has no frame body_<id>, or no limbs, at that time: "
+    "use the topic /humans/bodies/tracked, from a detector that publishes bodies on TF"
+)
+
+
+class Ros4Hri(Decoder):
+    def __init__(self, joint_names: tuple[str, ...]) -> None:
+        super().__init__(joint_names)
+        self._last_listed: dict[Hashable, float] = {}
+
+    def _read(self, message: Any) -> Sighting:
+        unseen = np.full((len(self.joint_names), 3), np.nan)
+        return Sighting(message.header.stamp, None, dict.fromkeys(message.ids, unseen))
+
+    def complete(self, sighting: Sighting, transforms: TransformBuffer, stamp: float, waited: float) -> Sighting:
+        self._last_listed |= dict.fromkeys(sighting.people, stamp)
+        self._forget_departed(transforms, stamp)
+        if not sighting.people:
+            return sighting
+        camera = next(filter(None, (transforms.parent(f"body_{key}") for key in sighting.people)), "")
+        bodies = {key: _joints(transforms, camera, key, stamp, waited) for key in sighting.people}
+        if np.isnan(list(bodies.values())).all():
+            raise HpttpError(_NO_FRAMES)
+        people = {key: self.reordered(body, "body13") for key, body in bodies.items()}
+        return sighting._replace(frame=camera, people=people)
+
+    def _forget_departed(self, transforms: TransformBuffer, stamp: float) -> None:
+        # Not at once: static links are sent only once, and an id may be missing from just one list.
+        for key in [key for key, listed in self._last_listed.items() if abs(stamp - listed) > HISTORY]:
+            del self._last_listed[key]
+            transforms.forget_trees({f"{link}_{key}" for link in ("body", "waist", "torso", *_LINKS)})
+
+
+def _joints(transforms: TransformBuffer, camera: str, key: Hashable, stamp: float, waited: float) -> Array:
+    joints = np.full((len(_LINKS), 3), np.nan)
+    for index, link in enumerate(_LINKS):
+        if (pose := transforms.find(camera, f"{link}_{key}", stamp)) is not None:
+            joints[index] = pose[:3, 3]
+        elif waited < (LATE_LIMB if transforms.parent(f"{link}_{key}") else NEW_LIMB):
+            raise HpttpError(_NO_FRAMES)
+    if np.isnan(joints).all() and (pose := transforms.find(camera, f"body_{key}", stamp)) is not None:
+        for index, left in _HIPS.items():  # someone whose limbs have yet to come is an obstacle already
+            joints[index] = pose[:3, 3] + left * pose[:3, 1]
+    return joints
+
+
+def lists_other_than_bodies(topic: str, message_type: str) -> bool:
+    """Faces, voices and persons are listed in the same type."""
+    return message_type == TRACKED and "bodies" not in topic.split("/")
