@@ -86,7 +86,7 @@ def open_storage(file: Path, warn: Warn) -> Iterator[rosbag1.Reader | rosbag2.Re
             mended.parent.mkdir()
             with file.open("rb") as source, mended.open("wb") as target:
                 _copy_whole_records(source, target)
-            warn(f"{name} is cut short, and is read as far as it goes: copy it again, if the original is whole")
+            warn(f"{name} is cut short, and its last messages are lost: copy it again, or try `mcap recover`")
             file = mended
         if (journal := file.with_name(f"{file.name}-wal")).is_file() and journal.stat().st_size:
             warn(f"the last messages are still in {journal.name}: run `sqlite3 {name} 'PRAGMA wal_checkpoint'`")
