@@ -17,7 +17,7 @@ BAG_SETTINGS = ("fixed_frame", "base_frame", "layout")
 PATHS_HELP = "bags, motion files, or folders of either"
 
 
-def add_topic(parser: argparse.ArgumentParser) -> None:
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     """What a recording may leave open: a bag's topic, and a motion file's rate, units and axes."""
     parser.add_argument("--topic", default="", help="The topic to read, if a bag has skeletons on several")
     add_settings(parser, MotionSettings)

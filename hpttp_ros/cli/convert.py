@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import add_storage, new_bags
-from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_topic, recordings_from
+from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_reading_flags, recordings_from
 from hpttp_ros.settings import NodeSettings
 
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=PATHS_HELP)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="A folder to create")
     add_storage(parser)
-    add_topic(parser)
+    add_reading_flags(parser)
     add_settings(parser, NodeSettings, only=BAG_SETTINGS)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import check_output, write_output
-from hpttp_ros.cli._recordings import BAG_SETTINGS, add_topic, recordings_from
+from hpttp_ros.cli._recordings import BAG_SETTINGS, add_reading_flags, recordings_from
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.nodes.requirements import explain_missing_modules
 from hpttp_ros.settings import NodeSettings
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="Cut the recording after playing it for this long, as fast as the node answers (default: %(default)g)",
     )
-    add_topic(parser)
+    add_reading_flags(parser)
     add_settings(parser, NodeSettings, only=BAG_SETTINGS)
 
 

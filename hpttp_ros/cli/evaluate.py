@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import add_storage, check_output, new_bags, write_output
 from hpttp_ros.cli._params import read_params
-from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_topic, recordings_from
+from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_reading_flags, recordings_from
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.settings import ForecasterSettings, NodeSettings
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recorded", action="store_true", help="Also score the forecasts that are in the bags, with their delay")
     add("--node", default="", help="Whose recorded forecasts to score, if a bag has several nodes'")
     add("-j", "--jobs", type=int, metavar="N", help="Recordings scored at once (default: what the machine suits)")
-    add_topic(parser)
+    add_reading_flags(parser)
     add_settings(
         parser, NodeSettings, only=[*(one.name for one in fields(ForecasterSettings)), *BAG_SETTINGS, "threads"]
     )

@@ -9,7 +9,7 @@ import math
 from pathlib import Path
 
 from hpttp_ros.cli._flags import add_settings, settings_from
-from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_topic, recordings_from
+from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_reading_flags, recordings_from
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.nodes.requirements import explain_missing_modules
 from hpttp_ros.settings import NodeSettings
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="RECORDING", help=PATHS_HELP)
     parser.add_argument("--speed", type=float, default=1.0, help="Times real time; any but 1 also publishes /clock")
     parser.add_argument("--loop", action="store_true", help="Start again at the end, until Ctrl-C")
-    add_topic(parser)
+    add_reading_flags(parser)
     add_settings(parser, NodeSettings, only=BAG_SETTINGS)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import check_output
-from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_topic, recordings_from
+from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_reading_flags, recordings_from
 from hpttp_ros.cli._training import defaults_for
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.settings import NodeSettings
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--validation", nargs="+", type=Path, metavar="PATH", help="Validate on these people, and train on all of PATH"
     )
-    add_topic(parser)
+    add_reading_flags(parser)
     add_settings(parser, RobotTrainingSettings)
     add_settings(parser, NodeSettings, only=[*BAG_SETTINGS, "threads"])
 

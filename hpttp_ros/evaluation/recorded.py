@@ -57,7 +57,7 @@ class RecordedForecasts:
     def __init__(self, recording: Recording, node: str, settings: NodeSettings) -> None:
         if not isinstance(recording, BagRecording):
             raise HpttpError(f"{recording.name} is not a bag, so it holds no forecasts: leave it or --recorded out")
-        self._bag, self._given, self._settings = recording._bag, recording.joint_names, settings
+        self._bag, self._given, self._settings = recording.bag, recording.joint_names, settings
         self.node = _choose_node(self._bag, node)
         first = [
             (received - stamp, poses.header.frame_id) for stamp, received, poses, _ in islice(self._pairs(), _SAMPLED)

@@ -25,27 +25,27 @@ class BagRecording(Recording):
         self, path: Path, name: str, layout: str, fixed_frame: str, topic: str, base_frame: str = "base_link"
     ) -> None:
         self.name, self.joint_names = name, joint_names_of(layout)
-        self._bag, self._fixed_frame, self._base_frame = BagFile(path), fixed_frame, base_frame
+        self.bag, self._fixed_frame, self._base_frame = BagFile(path), fixed_frame, base_frame
         try:
-            self.topic = choose_topic(self._bag, topic, self.joint_names)
+            self.topic = choose_topic(self.bag, topic, self.joint_names)
         except HpttpError as error:
             raise HpttpError(_with_flags(str(error))) from None
-        if not topic and is_own_tracks(self._bag, self.topic):
+        if not topic and is_own_tracks(self.bag, self.topic):
             self.joint_names = BODY13  # the layout is that of a tracker whose topic was not recorded
-        self.frame_count = self._bag.counts[self.topic]
+        self.frame_count = self.bag.counts[self.topic]
         self._said: set[str] = set()
 
     def frames(self) -> Iterator[Frame]:
         stream = SkeletonStream(self._fixed_frame, self.joint_names, self._base_frame)
-        transforms = self._bag.topics_of(TRANSFORMS)
+        transforms = self.bag.topics_of(TRANSFORMS)
         static = [topic for topic in transforms if topic.endswith("tf_static")]
-        for _, message in self._bag.messages(static):  # latched, so a recorder may get them after the first skeletons
+        for _, message in self.bag.messages(static):  # latched, so a recorder may get them after the first skeletons
             stream.add_transforms(message, static=True)
         usable = 0
         faults: dict[str, str] = {}  # the first of each kind
-        for topic, arrival, message in self._bag.timed_messages({self.topic, *transforms}):
+        for topic, arrival, message in self.bag.timed_messages({self.topic, *transforms}):
             if topic == self.topic:
-                stream.add_skeletons(message, self._bag.types[topic], arrival)
+                stream.add_skeletons(message, self.bag.types[topic], arrival)
             else:
                 stream.add_transforms(message, static=topic in static)
             for frame in stream.pop_ready():
@@ -55,7 +55,7 @@ class BagRecording(Recording):
                 faults.setdefault(_kind(fault), fault)
         if stream.waiting:
             faults.setdefault(_kind(stream.why_waiting), stream.why_waiting)
-        self._report(usable, [*self._bag.damage, *faults.values()])
+        self._report(usable, [*self.bag.damage, *faults.values()])
 
     def tracks(self) -> Iterator[Track]:
         seen, tracker = defaultdict(list), Tracker(self.joint_names, coast_time=MAX_GAP, seconds_kept=1.0)
@@ -76,7 +76,7 @@ class BagRecording(Recording):
     def _report(self, usable: int, faults: list[str]) -> None:
         why = _with_flags("; ".join(faults))
         if not usable:
-            raise HpttpError(f"{self._bag.path}: no frame on {self.topic} can be used: {why}")
+            raise HpttpError(f"{self.bag.path}: no frame on {self.topic} can be used: {why}")
         if lost := self.frame_count - usable:
             why = f"{lost} of {self.frame_count} frames left out: {why}"
         if why and why not in self._said:  # once, however often the bag is read
