@@ -30,7 +30,7 @@ def test_a_tracker_that_falls_silent_blinds(health):
 def test_some_lost_frames_warn_once_and_all_of_them_blind(health):
     answer(health, 0.5)
     health.lose(2, "no TF")
-    assert health.report(1.0)[:2] == ("WARN", "losing frames: no TF")
+    assert health.report(1.0)[:2] == ("WARN", "no TF")
     assert health.report(1.2).level == "OK"
     health.heard(2.0)
     assert health.report(2.0)[:2] == ("ERROR", "blind: no TF")

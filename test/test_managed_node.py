@@ -114,10 +114,13 @@ main()
         ros.node.create_publisher(PointCloud2, "skeletons", 1),
         ros.listen(DiagnosticArray, "/diagnostics"),
     )
+    costmaps = ros.listen(OccupancyGrid, "forecaster/costmap", LATCHED)
+    obstacles = ros.listen(PointCloud2, "forecaster/obstacles")
     ros.wait_for(
         lambda: reports and "forecaster_problem" in [pair.key for pair in reports[-1].status[0].values],
-        lambda: tracker.publish(skeletons(time.time(), {1: BODY * 1000})),
+        lambda: tracker.publish(skeletons(time.time(), {1: BODY * 1000, 2: BODY * 1e30})),
     )
+    assert costmaps and obstacles and all(cloud.is_dense for cloud in obstacles)
     assert ros.call(GetState, "forecaster/get_state").current_state.label == "active"
     ros.wait_for(lambda: node.poll() is not None, lambda: tracker.publish(skeletons(time.time(), {})))
     assert node.returncode == 1

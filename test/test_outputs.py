@@ -63,7 +63,8 @@ def test_markers_show_the_forecast_and_expire():
     markers = drawn(ADA, replace(BOB, state="coasting"))
     assert (markers[3, "label"].text, markers[8, "label"].text) == ("3", "8?")
     assert [(point.x, point.y) for point in markers[3, "path"].points] == list(map(tuple, ADA.path.tolist()))
-    assert markers[3, "radius_3"].scale.x == 2 * ADA.path_radius[-1]
+    ring = np.array([(point.x, point.y) for point in markers[3, "radius_3"].points])
+    np.testing.assert_allclose(np.hypot(*(ring - ADA.path[-1]).T), ADA.path_radius[-1], atol=1e-6)
     assert {point.z for point in markers[3, "pose_3"].points} == set(ADA.positions[-1, :, 2].tolist())
     assert {(marker.lifetime.sec, marker.lifetime.nanosec) for marker in markers.values()} == {(1, 500_000_000)}
     assert drawn() == {}

@@ -16,7 +16,8 @@ from hpttp_ros.messages.stamps import stamp_fields
 from hpttp_ros.skeleton.anatomy import bones
 
 _POSE_OPACITIES = (0.6, 0.4, 0.25)  # of the future poses, evenly spaced up to the last
-_DISC_OPACITIES = (0.25, 0.17, 0.1)  # of the path's radius, likewise
+_RING_OPACITIES = (0.8, 0.55, 0.35)  # of the path's radius, likewise; filled discs would hide the costmap
+_CIRCLE = np.array([[np.cos(angle), np.sin(angle), 0] for angle in np.linspace(0, 2 * np.pi, 33)])
 _CROWD_COLOUR = ColorRGBA(r=0.8, g=0.8, b=0.8, a=1.0)
 _GOLDEN_RATIO = 0.618034  # as a step in hue, it keeps any run of track numbers far apart
 
@@ -28,7 +29,7 @@ def make_markers(
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     duration = Duration(**stamp_fields(lifetime))
     for forecast in forecasts:
-        red, green, blue = colorsys.hsv_to_rgb(forecast.person * _GOLDEN_RATIO % 1, 0.7, 1.0)
+        red, green, blue = colorsys.hsv_to_rgb(forecast.person * _GOLDEN_RATIO % 1, 0.55, 1.0)
         for marker, opacity in _draw(forecast):
             marker.header, marker.id, marker.lifetime = header, int(forecast.person), duration
             marker.color = ColorRGBA(r=red, g=green, b=blue, a=opacity)
@@ -49,14 +50,13 @@ def _draw(forecast: Forecast) -> Iterator[tuple[Marker, float]]:
 
     path = on_ground(forecast.path)
     yield _lines("path", Marker.LINE_STRIP, path, width=0.03), 1.0
-    for rank, index, opacity in _spread(len(path), _DISC_OPACITIES):
-        diameter = 2 * float(forecast.path_radius[index])
-        size = Vector3(x=diameter, y=diameter, z=0.005)
-        yield Marker(ns=f"radius_{rank}", type=Marker.CYLINDER, pose=_at(path[index]), scale=size), opacity
+    for rank, index, opacity in _spread(len(path), _RING_OPACITIES):
+        ring = path[index] + forecast.path_radius[index] * _CIRCLE
+        yield _lines(f"radius_{rank}", Marker.LINE_STRIP, ring, width=0.02), opacity
 
     overhead = np.append(forecast.path[0], forecast.positions[0, :, 2].max() + 0.3)
     text = f"{forecast.person}{'?' if forecast.state == 'coasting' else ''}"
-    yield Marker(ns="label", type=Marker.TEXT_VIEW_FACING, pose=_at(overhead), scale=Vector3(z=0.25), text=text), 1.0
+    yield Marker(ns="label", type=Marker.TEXT_VIEW_FACING, pose=_at(overhead), scale=Vector3(z=0.3), text=text), 1.0
 
 
 def _spread(length: int, opacities: Sequence[float]) -> Iterator[tuple[int, int, float]]:

@@ -60,7 +60,8 @@ class ForecasterNode(ManagedNode):
             self._forecaster.reset()
 
     def cleanup(self) -> None:
-        vars(self).pop("_forecaster", None)
+        if hasattr(self, "_forecaster"):
+            del self._forecaster
 
     def close(self) -> None:
         """The last words, which Nav2 keeps until another node speaks."""

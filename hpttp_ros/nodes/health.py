@@ -54,7 +54,7 @@ class Health:
             cure = self._input_problem if self._heard == -math.inf else ""
             return f"nothing arrives on {self._topic}: {cure or 'start the tracker, or remap skeletons to it'}"
         if now - self._answered > self._timeout:
-            return self._input_problem or self._why_lost or "waiting for TF"
+            return self._why_lost or self._input_problem or "waiting for TF"
         stale = abs(self._last_delay) > self._timeout
         if self._advanced < self._answered and (stale or now - self._advanced > self._timeout):
             return "the stamps are frozen: have the tracker stamp each frame with the time of its image"
@@ -75,7 +75,7 @@ class Health:
     def _verdict(self, now: float, doubt: str) -> tuple[Level, str]:
         if cause := self.blindness(now):
             return "ERROR", f"blind: {cause}"
-        problem = f"losing frames: {self._why_lost}" if self.lost > self._lost_before else self._input_problem
+        problem = self._why_lost if self.lost > self._lost_before else self._input_problem
         if problem or doubt:
             return "WARN", "; ".join(filter(None, (problem, doubt)))
         return "OK", "forecasting"

@@ -42,9 +42,9 @@ def play(
         while not tracker.publisher.get_subscription_count():
             time.sleep(0.05)
         first_stamp, started = time.time(), time.monotonic()
-        for elapsed, people in _end_to_end(recordings, node_settings.layout, loop):
-            cloud = tracker.cloud_of(Frame(first_stamp + elapsed, people))
-            time.sleep(max(0.0, started + elapsed / speed - time.monotonic()))
+        for frame in _end_to_end(recordings, node_settings.layout, loop):
+            cloud = tracker.cloud_of(Frame(first_stamp + frame.stamp, frame.people))
+            time.sleep(max(0.0, started + frame.stamp / speed - time.monotonic()))
             if clock:
                 clock.publish(Clock(clock=cloud.header.stamp))
             tracker.publisher.publish(cloud)

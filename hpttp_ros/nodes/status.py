@@ -40,9 +40,10 @@ class Status:
             self._recovery_is_news = False
 
     def _log_fault(self, summary: str) -> None:
-        now, fault = time.monotonic(), re.sub(r"[\d.]+", "", summary)  # the same fault with other figures is no news
+        now = time.monotonic()
+        faults = re.sub(r"[\d.]+", "", summary).split("; ")  # the same fault with other figures is no news
         self._faults = {known: seen for known, seen in self._faults.items() if now - seen < FORGOTTEN}
-        if fault not in self._faults:
+        if any(fault not in self._faults for fault in faults):
             self._node.get_logger().warning(summary)
             self._recovery_is_news = True
-        self._faults[fault] = now
+        self._faults |= dict.fromkeys(faults, now)
