@@ -1,12 +1,14 @@
 """Each tracker's own habits, through the stream that the node and the bags share."""
 
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from tracker_forms import CLEAN, azure_kinect, mount, pose_array, ros4hri, yolo, zed
+from tracker_forms import CLEAN, MOUNT, OPTICAL, azure_kinect, mount, pose_array, ros4hri, xyz, yolo, zed
 
+from hpttp_ros import Forecaster
 from hpttp_ros.messages.stream import SkeletonStream
 from hpttp_ros.skeleton.layouts import BODY13, LAYOUTS
 
@@ -94,10 +96,34 @@ def test_yolo_joints_left_out_or_on_the_camera_are_unseen_but_a_tiny_body_stays(
     assert unseen == {"1": [3, 5], "2": list(range(13)), "3": []}
 
 
+HIPS = (BODY[4] + BODY[10]) / 2
+BOX = {"center": {"position": xyz(OPTICAL.apply(HIPS) + MOUNT)}, "frame_id": "base_link"}
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        zed(1, {1: 0 * BODY}, position=HIPS),
+        zed(1, {1: BODY * np.nan}, position=HIPS),
+        yolo(1, {1: 0 * BODY}, bbox3d=BOX),  # all in holes of the depth image
+        yolo(1, ONE, keypoints3d={}, bbox3d=BOX),
+    ],
+)
+def test_someone_with_a_place_but_no_joints_is_an_obstacle_and_teaches_nothing(bench, messages):
+    (frame,) = bench.play(messages)
+    (forecast,) = frame.show_to(Forecaster("body13")).values()
+    np.testing.assert_allclose(forecast.path[0], HIPS[:2], atol=0.01)
+    assert np.isfinite(forecast.positions).all()
+    assert frame.show_to(SimpleNamespace(step=lambda *_, robot, learn: learn)) is False
+    (whole,) = bench.play(zed(2, ONE, position=HIPS + 1))
+    np.testing.assert_allclose(whole.people[1], BODY, atol=1e-5)
+    assert not whole.guessed
+
+
 def test_a_ros4hri_newcomer_without_limbs_is_an_obstacle_and_holds_nobody_up(bench):
     frames = bench.play(ros4hri(1, ONE, limbs=False) + ros4hri(1.2, ONE, limbs=False))
     assert [frame.stamp for frame in frames] == [1]
-    np.testing.assert_allclose(np.nanmean(frames[0].people["id1"], axis=0), (BODY[4] + BODY[10]) / 2)
+    np.testing.assert_allclose(np.nanmean(frames[0].people["id1"], axis=0), HIPS)
 
 
 def test_ros4hri_waits_for_limbs_that_are_merely_late(bench):

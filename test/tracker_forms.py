@@ -96,13 +96,13 @@ def azure_kinect(stamp, people, count=32, store=STOCK, **fields):
     return sent(store, "visualization_msgs/msg/MarkerArray", markers=markers)
 
 
-def yolo(stamp, people, package="yolo_msgs", ids=True):
+def yolo(stamp, people, package="yolo_msgs", ids=True, **fields):
     detections = [{"class_name": "chair", "id": "99"}]
     for key, body in people.items():
         joints = zip(PUBLISHED["coco17"], OPTICAL.apply(body) + MOUNT, strict=True)
         data = [{"id": number + 1, "point": xyz(joint)} for number, joint in joints if np.isfinite(joint).all()]
         keypoints = {"data": data, "frame_id": "base_link"}
-        detections.append({"class_name": "person", "id": str(key) * ids, "keypoints3d": keypoints})
+        detections.append({"class_name": "person", "id": str(key) * ids, "keypoints3d": keypoints} | fields)
     return sent(tracker_types(package), f"{package}/msg/DetectionArray", header=header(stamp), detections=detections)
 
 

@@ -17,6 +17,7 @@ class Frame(NamedTuple):
     robot: Array | None = None  # x, y and heading in the fixed frame
     turning: bool = False  # the robot turns so fast that a small error in time is a large one in place
     jumped: bool = False  # the fixed frame has jumped since the last frame
+    guessed: bool = False  # someone's hips are only a stand-in, as the tracker gave their place but no joint
 
     def show_to(self, forecaster: "Forecaster") -> dict[Any, "Forecast"]:
         """The one way in which the node and the evaluator call it."""
@@ -24,4 +25,4 @@ class Frame(NamedTuple):
             forecaster.reset()
         people = self.people if self.named else list(self.people.values())
         robot = None if self.robot is None else self.robot[:2]
-        return forecaster.step(self.stamp, people, robot=robot, learn=not self.turning)
+        return forecaster.step(self.stamp, people, robot=robot, learn=not (self.turning or self.guessed))

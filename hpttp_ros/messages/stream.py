@@ -39,6 +39,7 @@ class SkeletonStream:
         self.why_waiting = ""
         self.transforms, self._ego = TransformBuffer(), EgoMotion()
         self._decoders = {name: decoder(joint_names) for name, decoder in TRACKERS.items()}
+        self._hips = [index for index, name in enumerate(joint_names) if name.endswith("_hip")] or [0]
         self._waiting: list[_Waiting] = []
         self._faults: dict[str, tuple[float, str]] = {}  # the latest of each kind, with its message's arrival
         self._newest = self._arrival = -math.inf
@@ -135,16 +136,23 @@ class SkeletonStream:
             moment = latest  # no wait can bring TF for that time
             self._note("clock", f"frames are {latest - stamp:.0f} s older than TF: synchronise the tracker's clock")
         matrix = self.transforms.lookup(self.fixed_frame, source, moment)
-        people = {key: _seen(body) @ matrix[:3, :3].T + matrix[:3, 3] for key, body in sighting.people.items()}
         # Skeletons that come in the fixed frame say nothing about where the camera is.
         camera = sighting.camera or ("" if source.lstrip("/") == self.fixed_frame else source)
         poses = self._poses(moment, self.base_frame, camera)
-        if sighting.camera in poses:
-            people = {key: _off_camera(body, poses[sighting.camera].matrix[:3, 3]) for key, body in people.items()}
+
+        def fixed(joints: Array) -> Array:
+            joints = _seen(joints) @ matrix[:3, :3].T + matrix[:3, 3]
+            return _off_camera(joints, poses[sighting.camera].matrix[:3, 3]) if sighting.camera in poses else joints
+
+        people, guessed = {key: fixed(body) for key, body in sighting.people.items()}, False
+        for body, place in zip(people.values(), sighting.places, strict=False):
+            if np.isnan(body).all():  # someone without joints is an obstacle all the same
+                body[self._hips] = fixed(place[None])
+                guessed |= not np.isnan(body).all()
         self._ego.update(poses)
         self.transforms.forget_before(moment - ABANDONED)
         jumped, self._restarted = self._restarted or self._ego.jumped, False
-        return Frame(stamp, people, sighting.named, self._ego.robot, self._ego.turning, jumped)
+        return Frame(stamp, people, sighting.named, self._ego.robot, self._ego.turning, jumped, guessed)
 
     def _poses(self, stamp: float, *frames: str) -> dict[str, Pose]:
         """Those that TF has for about that time: no frame waits for them."""

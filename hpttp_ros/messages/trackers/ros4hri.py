@@ -17,7 +17,6 @@ DEFINITIONS = {"IdsList": "std_msgs/Header header; string[] ids"}
 # Seconds for which a frame waits for a limb. A newcomer's come long after their id, and must not hold up everyone.
 LATE_LIMB, NEW_LIMB = 0.3, 0.1
 _LINKS = [joint.replace("left_", "l_").replace("right_", "r_") for joint in BODY13]
-_HIPS = {BODY13.index("left_hip"): 0.1, BODY13.index("right_hip"): -0.1}  # metres to the left of the body's frame
 _NO_FRAMES = (
     "ROS4HRI lists ids, but TF has no frame body_<id>, or no limbs, at that time: "
     "use the topic /humans/bodies/tracked, from a detector that publishes bodies on TF"
@@ -40,10 +39,11 @@ class Ros4Hri(Decoder):
             return sighting
         camera = next(filter(None, (transforms.parent(f"body_{key}") for key in sighting.people)), "")
         bodies = {key: _joints(transforms, camera, key, stamp, waited) for key in sighting.people}
-        if np.isnan(list(bodies.values())).all():
+        places = [_origin(transforms, camera, f"body_{key}", stamp) for key in sighting.people]
+        if np.isnan(list(bodies.values())).all() and np.isnan(places).all():
             raise HpttpError(_NO_FRAMES)
         people = {key: self.reordered(body, "body13") for key, body in bodies.items()}
-        return sighting._replace(frame=camera, people=people)
+        return sighting._replace(frame=camera, people=people, places=places)
 
     def _forget_departed(self, transforms: TransformBuffer, stamp: float) -> None:
         # Not at once: static links are sent only once, and an id may be missing from just one list.
@@ -55,14 +55,15 @@ class Ros4Hri(Decoder):
 def _joints(transforms: TransformBuffer, camera: str, key: Hashable, stamp: float, waited: float) -> Array:
     joints = np.full((len(_LINKS), 3), np.nan)
     for index, link in enumerate(_LINKS):
-        if (pose := transforms.find(camera, f"{link}_{key}", stamp)) is not None:
-            joints[index] = pose[:3, 3]
-        elif waited < (LATE_LIMB if transforms.parent(f"{link}_{key}") else NEW_LIMB):
+        joints[index] = _origin(transforms, camera, f"{link}_{key}", stamp)
+        if np.isnan(joints[index, 0]) and waited < (LATE_LIMB if transforms.parent(f"{link}_{key}") else NEW_LIMB):
             raise HpttpError(_NO_FRAMES)
-    if np.isnan(joints).all() and (pose := transforms.find(camera, f"body_{key}", stamp)) is not None:
-        for index, left in _HIPS.items():  # someone whose limbs have yet to come is an obstacle already
-            joints[index] = pose[:3, 3] + left * pose[:3, 1]
     return joints
+
+
+def _origin(transforms: TransformBuffer, camera: str, frame: str, stamp: float) -> Array:
+    pose = transforms.find(camera, frame, stamp)
+    return np.full(3, np.nan) if pose is None else pose[:3, 3]
 
 
 def lists_other_than_bodies(topic: str, message_type: str) -> bool:

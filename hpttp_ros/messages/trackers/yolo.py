@@ -29,20 +29,21 @@ DEFINITIONS = {
 }
 _LAYOUT = "coco17"
 _COUNT = len(LAYOUTS[_LAYOUT])
+_NO_JOINTS = "yolo_ros sees people, but gives no 3D joints: use its topic detections_3d, with use_3d and a pose model"
 
 
 class Yolo(Decoder):
     def _read(self, message: Any) -> Sighting:
-        people = [one for one in message.detections if one.keypoints3d.data]
-        if not people and any(one.class_name == "person" for one in message.detections):
-            raise NotSkeletonsError(
-                "yolo_ros sees people, but gives no 3D joints: use its topic detections_3d, "
-                "with use_3d and a pose model"
-            )
+        detected = [one for one in message.detections if one.keypoints3d.data or one.class_name == "person"]
+        people = [one for one in detected if one.keypoints3d.data or one.bbox3d.frame_id]
+        if detected and not people:
+            raise NotSkeletonsError(_NO_JOINTS)
+        self.doubt = _NO_JOINTS if people and not any(one.keypoints3d.data for one in people) else ""
         header = message.header
         sighting = Sighting.of(header, [one.id or None for one in people], [self._joints(one) for one in people])
-        frame = people[0].keypoints3d.frame_id if people else ""
-        return sighting._replace(frame=frame or header.frame_id, camera=header.frame_id)
+        frame = (people[0].keypoints3d.frame_id or people[0].bbox3d.frame_id) if people else ""
+        places = [np.array([p.x, p.y, p.z], float) for p in (one.bbox3d.center.position for one in people)]
+        return sighting._replace(frame=frame or header.frame_id, camera=header.frame_id, places=places)
 
     def _joints(self, detection: Any) -> Array:
         joints = np.full((_COUNT, 3), np.nan)

@@ -45,7 +45,8 @@ class Zed(Decoder):
             raise NotSkeletonsError("the ZED's objects have no skeletons: use its topic body_trk/skeletons")
         seen = [one for one in bodies if one.tracking_state not in _GUESSING]
         ids = [None if one.label_id == _NO_ID else int(one.label_id) for one in seen]
-        return Sighting.of(message.header, ids, [self._joints(one) for one in seen])
+        sighting = Sighting.of(message.header, ids, [self._joints(one) for one in seen])
+        return sighting._replace(places=[np.array(one.position, float) for one in seen])
 
     def _joints(self, body: Any) -> Array:
         layout, slots = _FORMATS.get(body.body_format), body.skeleton_3d.keypoints
