@@ -16,6 +16,10 @@ PEOPLE = {7: np.array([[1, 2, 3], NAN, [4, 5, 6.5]]), 2**32 - 1: np.array([NAN, 
 CLOUD = "sensor_msgs/msg/PointCloud2"
 
 
+def decoded(cloud, joint_count):
+    return dict(zip(*decode_skeletons(cloud, joint_count), strict=True))
+
+
 def assert_same(found, expected):
     assert found.keys() == expected.keys()
     for key, body in expected.items():
@@ -38,7 +42,7 @@ def test_rclpy_and_rosbags_read_each_others_clouds(people):
     from_rosbags = deserialize_message(bytes(store.serialize_cdr(written, CLOUD)), PointCloud2)
     for cloud in (from_rclpy, from_rosbags):
         assert has_skeleton_fields(cloud)
-        assert_same(decode_skeletons(cloud, 3), people)
+        assert_same(decoded(cloud, 3), people)
 
 
 def test_our_form_is_the_documented_one_without_unseen_joints():
@@ -69,15 +73,15 @@ def test_offsets_padding_byte_order_and_other_types_are_honoured():
         row_step=36,
         data=array("B", b"".join(row.tobytes() + b"\xff" * 5 for row in rows)),
     )
-    assert_same(decode_skeletons(cloud, 3), {-1: [[4, 5, 6], NAN, [1, 2, 3]]})
+    assert_same(decoded(cloud, 3), {-1: [[4, 5, 6], NAN, [1, 2, 3]]})
 
 
 def test_a_cloud_of_floats_only_is_read():
-    assert_same(decode_skeletons(float_cloud([(1, 2, 3, 9, 1)]), 2), {9: [NAN, [1, 2, 3]]})
+    assert_same(decoded(float_cloud([(1, 2, 3, 9, 1)]), 2), {9: [NAN, [1, 2, 3]]})
 
 
 def test_an_empty_cloud_needs_no_fields():
-    assert decode_skeletons(PointCloud2(), 13) == {}
+    assert decoded(PointCloud2(), 13) == {}
     assert not has_skeleton_fields(PointCloud2())
 
 

@@ -97,7 +97,7 @@ def test_from_a_driving_and_turning_robot_people_stay_where_they_are(ros):
 
         answer = answer_to(ros, tracks, cloud, send)
         assert answer.header.frame_id == "world"
-        (seen,) = decode_skeletons(answer, 13).values()
+        _, (seen,) = decode_skeletons(answer, 13)
         np.testing.assert_allclose(seen, np.where(np.arange(13)[:, None] == 3, np.nan, body), atol=1e-4)
 
 

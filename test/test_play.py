@@ -36,7 +36,7 @@ def test_it_waits_for_a_subscriber_and_loops_a_clip_as_body13(ros, clip):
 
     start = next(n for n in range(1, len(clouds)) if clouds[n].width and not clouds[n - 1].width)  # of the second lap
     lap = clouds[start : start + 24]
-    bodies = [body for cloud in lap for body in decode_skeletons(cloud, 13).values()]
+    bodies = [body for cloud in lap for body in decode_skeletons(cloud, 13)[1]]
     np.testing.assert_allclose(bodies, WALK.positions[:, 0], atol=1e-6)
     stamps = np.array([seconds_of(cloud.header.stamp) for cloud in clouds[start : start + 25]])
     np.testing.assert_allclose(stamps[:5] - stamps[0], WALK.stamps - WALK.stamps[0], atol=1e-5)  # whatever the speed

@@ -6,9 +6,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from tracker_forms import CLEAN, MOUNT, OPTICAL, azure_kinect, mount, pose_array, ros4hri, xyz, yolo, zed
+from tracker_forms import CLEAN, MOUNT, OPTICAL, azure_kinect, cloud, mount, pose_array, ros4hri, xyz, yolo, zed
 
 from hpttp_ros import Forecaster
+from hpttp_ros.messages.cloud import read_points
 from hpttp_ros.messages.stream import SkeletonStream
 from hpttp_ros.skeleton.layouts import BODY13, LAYOUTS
 
@@ -53,6 +54,23 @@ def test_people_without_ids_are_all_kept(bench, form):
     (frame,) = bench.play(form(1, CLEAN[0].people, ids=False))
     assert (list(frame.people), frame.named) == ([0, 1], False)
     assert bench.play(form(2, CLEAN[0].people))[0].named
+
+
+def test_bodies_that_share_an_id_in_a_cloud_are_all_kept(bench):
+    people = {1: BODY, 2: np.where(np.arange(13)[:, None] < 5, BODY + 2, np.nan), 3: BODY + 4}
+    ((topic, store, message),) = cloud(1, people)
+    points = read_points(message).copy()
+    points["person"] = 2**32 - 1
+    message.data = np.frombuffer(points.tobytes(), np.uint8)
+    (frame,) = bench.play([(topic, store, message)])
+    np.testing.assert_allclose(list(frame.people.values()), list(people.values()), atol=1e-5)
+    assert not frame.named
+
+
+def test_a_frame_with_more_people_than_the_forecaster_takes_is_lost_like_any_bad_one():
+    bench = Bench(("head",))
+    assert bench.play(pose_array(1, dict.fromkeys(range(1001), BODY[:1]))) == []
+    assert "1001 people, over the limit of 1000" in bench.stream.problem
 
 
 def test_a_tracker_that_tells_its_order_is_mapped_onto_the_layout():

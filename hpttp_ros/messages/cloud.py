@@ -3,16 +3,17 @@
 from array import array
 from collections.abc import Mapping
 from dataclasses import is_dataclass
+from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.tracking.tracker import MAX_PEOPLE
 
 Cloud = TypeVar("Cloud")
 
-MAX_PEOPLE = 1000  # in one message; more is not a tracker's output
 XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
 SKELETON_FIELDS = [*XYZ, ("person", "<u4"), ("joint", "u1")]
 _NAMES = [name for name, _ in SKELETON_FIELDS]
@@ -90,10 +91,10 @@ def _missing_fields(cloud: Any) -> list[str]:
     return [name for name in _NAMES if name not in present]
 
 
-def decode_skeletons(cloud: Any, joint_count: int) -> dict[int, Array]:
-    """Each person's [joint_count, 3] positions, in the cloud's own frame, with NaN for the joints left out."""
+def decode_skeletons(cloud: Any, joint_count: int) -> tuple[list[int], Array]:
+    """The ids, which may repeat, and [people, joint_count, 3] in the cloud's frame, with NaN for joints left out."""
     if not cloud.height * cloud.width:
-        return {}
+        return [], np.zeros((0, joint_count, 3))
     if missing := _missing_fields(cloud):
         raise HpttpError(f"the cloud has no field {', '.join(missing)}: skeletons need the numbers {', '.join(_NAMES)}")
     points = read_points(cloud)
@@ -107,11 +108,27 @@ def decode_skeletons(cloud: Any, joint_count: int) -> dict[int, Array]:
             f"0 to {joint_count - 1}: set layout to the tracker's joint order"
         )
     ids, owners = np.unique(points["person"], return_inverse=True)
+    joints = points["joint"].astype(int)
+    if len(np.unique(owners * joint_count + joints)) < len(points):
+        owners = _bodies_in_turn(owners, joints)
+        ids = points["person"][np.unique(owners, return_index=True)[1]]
     if len(ids) > MAX_PEOPLE:
         raise HpttpError(f"the cloud has {len(ids)} people, over the limit of {MAX_PEOPLE}: give a body one person id")
     bodies = np.full((len(ids), joint_count, 3), np.nan)
-    bodies[owners, points["joint"].astype(int)] = positions_of(points)
-    return {int(person): body for person, body in zip(ids, bodies, strict=True)}
+    bodies[owners, joints] = positions_of(points)
+    return [int(person) for person in ids], bodies
+
+
+def _bodies_in_turn(ids: Array, joints: Array) -> Array:
+    """The body of each point where several share an id, such as -1: a joint that comes again starts the next."""
+    fresh, owners = count(), []
+    latest: dict[int, tuple[int, set[int]]] = {}  # by id: its last body, and the joints that this has so far
+    for person, joint in zip(ids.tolist(), joints.tolist(), strict=True):
+        if person not in latest or joint in latest[person][1]:
+            latest[person] = next(fresh), set()
+        owners.append(latest[person][0])
+        latest[person][1].add(joint)
+    return np.array(owners)
 
 
 def encode_skeletons(people: Mapping[Any, Array]) -> Array:

@@ -10,6 +10,7 @@ from hpttp_ros.errors import HpttpError
 from hpttp_ros.messages.transforms import TransformBuffer
 from hpttp_ros.skeleton.layouts import LAYOUTS
 from hpttp_ros.skeleton.mapping import JointMapping
+from hpttp_ros.tracking.tracker import MAX_PEOPLE
 
 _mapping = lru_cache(JointMapping)
 
@@ -31,6 +32,8 @@ class Sighting(NamedTuple):
     @classmethod
     def of(cls, header: Any, ids: Sequence[Hashable], bodies: Sequence[Array]) -> "Sighting":
         """An id of None is no id. Ids are of use only if everyone has their own."""
+        if len(bodies) > MAX_PEOPLE:
+            raise HpttpError(f"a message has {len(bodies)} people, over the limit of {MAX_PEOPLE}: check the tracker")
         named = None not in ids and len(set(ids)) == len(ids)
         people = dict(zip(ids if named else range(len(bodies)), bodies, strict=True))
         return cls(header.stamp, header.frame_id, people, named)

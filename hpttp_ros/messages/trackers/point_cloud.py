@@ -19,10 +19,10 @@ class PointCloud(Decoder):
             raise NotSkeletonsError(
                 f"the cloud has the fields {', '.join(fields)}: skeletons need the numbers x, y, z, person, joint"
             )
-        people = decode_skeletons(message, len(self.joint_names))
-        if people and self._joints < len(self.joint_names):
+        ids, bodies = decode_skeletons(message, len(self.joint_names))
+        if ids and self._joints < len(self.joint_names):
             self._weigh_layout(int(read_points(message)["joint"].max()) + 1)
-        return Sighting.of(message.header, list(people), list(people.values()))
+        return Sighting.of(message.header, ids, list(bodies))
 
     def _weigh_layout(self, joints: int) -> None:
         self._clouds, self._joints = self._clouds + 1, max(self._joints, joints)
