@@ -11,7 +11,18 @@ from recorded import refusal, scores_of
 from rosbags import rosbag1
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from tracker_forms import CLEAN, FORMS, assert_like_the_clean_scene, azure_kinect, cloud, drive, mount, pose_array
+from tracker_forms import (
+    CLEAN,
+    FORMS,
+    assert_like_the_clean_scene,
+    azure_kinect,
+    cloud,
+    drive,
+    link,
+    mount,
+    pose_array,
+    tf,
+)
 
 from hpttp_ros.recordings.open import open_recordings
 
@@ -155,6 +166,12 @@ def test_the_nodes_own_outputs_and_other_markers_do_not_hide_the_tracker(tmp_pat
     assert open_recordings([record(tmp_path / "a", others + scene(FORMS["yolo"]))])[0].topic == "/skeletons"
     (alone,) = open_recordings([record(tmp_path / "b", others)], layout="coco17")
     assert (alone.topic, len(alone.joint_names)) == ("/robot/forecaster/tracks", 13)
+
+
+def test_another_robots_tf_is_not_mixed_in(tmp_path):
+    ours = [(f"/one{topic}", store, message) for topic, store, message in scene()]
+    theirs = tf(link(0, "base_link", "camera", [5, 0, 0]), topic="/two/tf_static")
+    assert_whole(frames_of(record(tmp_path / "run", [ours[0], theirs, *ours[1:]])))
 
 
 def test_a_pose_array_that_does_not_fit_the_layout_names_both_counts(tmp_path, capsys):

@@ -1,10 +1,10 @@
-"""Which of a bag's topics holds its skeletons."""
+"""Which of a bag's topics holds its skeletons, and which their TF."""
 
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.messages.trackers import TRACKERS
 from hpttp_ros.messages.trackers.decoder import NotSkeletonsError
 from hpttp_ros.messages.trackers.ros4hri import lists_other_than_bodies
-from hpttp_ros.recordings.bag_file import CLOUD, BagFile
+from hpttp_ros.recordings.bag_file import CLOUD, TRANSFORMS, BagFile
 
 _TOPICS_LISTED = 8
 
@@ -30,6 +30,12 @@ def choose_topic(bag: BagFile, wanted: str, joint_names: tuple[str, ...]) -> str
     raise HpttpError(
         f"{bag.path} has no skeletons ({f'its topics are {listed}' if topics else 'it is empty'}): {'; '.join(advice)}"
     )
+
+
+def transform_topics(bag: BagFile, skeletons: str) -> list[str]:
+    """Those in the skeletons' namespace or above it, or else all: another robot's frames have the same names."""
+    topics = bag.topics_of(TRANSFORMS)
+    return [topic for topic in topics if skeletons.startswith(topic.rpartition("/")[0] + "/")] or topics
 
 
 def is_own_tracks(bag: BagFile, topic: str) -> bool:

@@ -12,8 +12,8 @@ import numpy as np
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stream import SkeletonStream
-from hpttp_ros.recordings.bag_file import TRANSFORMS, BagFile
-from hpttp_ros.recordings.bag_topics import choose_topic, is_own_tracks
+from hpttp_ros.recordings.bag_file import BagFile
+from hpttp_ros.recordings.bag_topics import choose_topic, is_own_tracks, transform_topics
 from hpttp_ros.recordings.recording import Recording, Track
 from hpttp_ros.skeleton.layouts import BODY13, joint_names_of
 from hpttp_ros.tracking.resampling import MAX_GAP
@@ -37,7 +37,7 @@ class BagRecording(Recording):
 
     def frames(self) -> Iterator[Frame]:
         stream = SkeletonStream(self._fixed_frame, self.joint_names, self._base_frame)
-        transforms = self.bag.topics_of(TRANSFORMS)
+        transforms = transform_topics(self.bag, self.topic)
         static = [topic for topic in transforms if topic.endswith("tf_static")]
         for _, message in self.bag.messages(static):  # latched, so a recorder may get them after the first skeletons
             stream.add_transforms(message, static=True)
