@@ -161,6 +161,13 @@ def test_empty_and_zero_joints_are_unseen_and_a_missing_one_is_named(tmp_path, c
     assert "stands for head" in caplog.text
 
 
+def test_a_joint_that_is_misspelt_in_one_row_is_named(tmp_path, caplog):
+    read(save(tmp_path / "sound.csv", LONG))
+    assert caplog.text == ""
+    read(save(tmp_path / "slip.csv", [*LONG[:4], ["left_wirst", *LONG[4][1:]], *LONG[5:]]))
+    assert "'left_wirst' are left out: if that means 'left_wrist'" in caplog.text
+
+
 def test_stray_tables_do_not_break_a_folder(tmp_path, caplog, capsys):
     save_clip(tmp_path / "in/ada/1.npz", STAMPS, POSES)
     save(tmp_path / "in/ada/2.tsv", SAVED["tabs"])

@@ -67,13 +67,13 @@ def test_a_malformed_clip_is_named(tmp_path, capsys, change, words):
     assert words in line
 
 
-@pytest.mark.parametrize("kind", ["npz", "db3"])
-@pytest.mark.parametrize("damage", [lambda _: b"", lambda raw: raw[: len(raw) // 3], lambda raw: raw[::-1]])
+@pytest.mark.parametrize("kind", ["npz", "db3", "mcap"])
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda raw: raw[:300], lambda raw: raw[::-1]])
 def test_a_damaged_file_gets_one_line(tmp_path, capsys, kind, damage):
     if kind == "npz":
         save_clip(tmp_path / "run/1.npz", STAMPS, POSES)
     else:
-        save_bag(tmp_path / "run", skeletons(FRAMES), "sqlite3")
+        save_bag(tmp_path / "run", skeletons(FRAMES), "sqlite3" if kind == "db3" else kind)
     (file,) = tmp_path.glob(f"run/*.{kind}")
     file.write_bytes(damage(file.read_bytes()))
     line = refusal(capsys, "evaluate", tmp_path / "run")

@@ -1,6 +1,7 @@
 """A motion file as a clip: with our joints' names, in metres, and with z up."""
 
 import csv
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,7 @@ def _as_clip(raw: RawMotion, settings: MotionSettings) -> Clip:
         raise HpttpError(f"its joints {', '.join(raw.names[:6])} and so on are unknown: name them {', '.join(BODY13)}")
     if missing:
         notes.append(f"no joint's name stands for {', '.join(missing)}, so those are unseen")
+    notes += _misspellings(raw, list(places.values()))
     positions = raw.positions[:, list(places.values())]
     positions[~np.isfinite(positions).all(axis=-1)] = np.nan
     joints = dict(zip(places, positions.swapaxes(0, 1), strict=True))  # views, which follow the changes below
@@ -51,6 +53,17 @@ def _as_clip(raw: RawMotion, settings: MotionSettings) -> Clip:
         positions[..., 1] *= -1
     kept = np.isfinite(positions).any(axis=(1, 2)) & (np.arange(len(positions)) >= _inserted_frames(positions))
     return Clip(raw.stamps[kept], positions[kept], tuple(places), notes=tuple(notes))
+
+
+def _misspellings(raw: RawMotion, used: list[int]) -> list[str]:
+    """With a row for each joint, a slip in some rows makes another joint, seen only where the real one is not."""
+    seen, known, notes = np.isfinite(raw.positions).all(axis=-1), {raw.names[place]: place for place in used}, []
+    for place, name in enumerate(raw.names):
+        if name not in known and seen[:, place].any():
+            absent = [other for other, column in known.items() if not (seen[:, place] & seen[:, column]).any()]
+            for meant in get_close_matches(name, absent, n=1):
+                notes.append(f"the rows of {name!r} are left out: if that means {meant!r}, correct it")
+    return notes
 
 
 def _inserted_frames(positions: Array) -> int:
