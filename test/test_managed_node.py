@@ -73,6 +73,7 @@ def test_a_whole_life_under_a_manager(ros):
 
     tracker = ros.node.create_publisher(PointCloud2, "/robot/skeletons", qos_profile_sensor_data)  # it starts late
     ros.wait_for(sees_someone, sending(SOMEONE))
+    ros.wait_for(lambda: reports and "set base_frame" in reports[-1].status[0].message, sending(SOMEONE))  # no TF here
     ros.wait_for(sees_nobody, sending({}))
     ros.wait_for(sees_someone, sending(SOMEONE))
     ros.node.destroy_publisher(tracker)
@@ -155,6 +156,7 @@ def test_slow_outputs_are_built_only_for_listeners_after_planning_and_for_a_few_
     assert len(markers[0].markers[-1].points) == 40
     here, underfoot = costs_at(costmaps[-1], [(0, 0), (0.35, 0)])  # by now the robot is at 0.6
     assert here == 100 > underfoot
+    assert not voice.problem
 
 
 def test_a_fault_that_comes_and_goes_is_logged_once(ros, capfd):

@@ -99,7 +99,8 @@ class ForecasterNode(ManagedNode):
         if not self._inputs:
             self._status.report("ERROR", "blind: not active: configure and activate the node", {"people": "unknown"})
             return
-        report = self._health.report(time.monotonic(), self._forecaster.problem)
+        doubts = filter(None, (self._forecaster.problem, self._outputs.problem))
+        report = self._health.report(time.monotonic(), "; ".join(doubts))
         ours, straight = self._forecaster.live_error() or (None, None)
         values = {
             "rate_hz": report.rate,

@@ -66,7 +66,7 @@ class Health:
         return ""
 
     def report(self, now: float, doubt: str = "") -> Report:
-        """How things have gone since the last report. `doubt` is what looks wrong with the people in the frames."""
+        """How things have gone since the last report. `doubt` is what looks wrong with the frames that come."""
         delays, seconds = self._delays, now - self._reported
         report = Report(*self._verdict(now, doubt), len(delays) / seconds, median(delays) if delays else None)
         self._delays, self._reported, self._lost_before = [], now, self.lost

@@ -50,6 +50,16 @@ class Outputs:
         self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
         self.plan_blind()  # Nav2 waits for a first costmap
 
+    @property
+    def problem(self) -> str:
+        """What makes the planner outputs unsound, while someone reads them."""
+        if self._frame.robot is not None or not any(self._wanted_by_planners()):
+            return ""
+        return (
+            f"TF does not place {self._settings.base_frame!r} in {self._settings.fixed_frame!r}, so the costmap may "
+            "miss people near the robot, or trap it: publish that transform, or set base_frame"
+        )
+
     def answer(self, forecasts: Sequence[Forecast], frame: Frame, header: Header) -> None:
         """Publish what answers every frame, and keep the forecasts for the outputs that have a rate."""
         self._robot_velocity = _robot_velocity(self._frame, frame)
@@ -63,7 +73,7 @@ class Outputs:
 
     def plan(self, now: float) -> None:
         """Publish the space that people sweep from `now`, which is on the clock of the stamps."""
-        obstacles_wanted, costmap_wanted = (one.get_subscription_count() for one in (self._obstacles, self._costmap))
+        obstacles_wanted, costmap_wanted = self._wanted_by_planners()
         if not costmap_wanted:
             self._free_costmap()  # it is latched, and whoever comes next must not get old cells
         if not (obstacles_wanted or costmap_wanted):
@@ -101,6 +111,9 @@ class Outputs:
     def close(self) -> None:
         self.plan_blind()
         self._costmap.wait_for_all_acked(Duration(seconds=1))
+
+    def _wanted_by_planners(self) -> tuple[int, int]:
+        return self._obstacles.get_subscription_count(), self._costmap.get_subscription_count()
 
     def _free_costmap(self) -> None:
         if not self._costmap_is_free:
