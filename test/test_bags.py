@@ -22,6 +22,7 @@ from tracker_forms import (
     mount,
     pose_array,
     tf,
+    zed,
 )
 
 from hpttp_ros.recordings.open import open_recordings
@@ -183,3 +184,11 @@ def test_people_without_ids_become_whole_tracks_for_training(tmp_path):
     (recording,) = open_recordings([record(tmp_path / "run", scene(pose_array))])
     first, _ = recording.tracks()
     np.testing.assert_allclose(first.positions, [frame.people[1] for frame in CLEAN], atol=1e-4)
+
+
+def test_training_leaves_out_frames_with_someone_whose_hips_only_stand_in(tmp_path):
+    def form(stamp, people):
+        return zed(stamp, people if stamp < CLEAN[10].stamp else {1: 0 * people[1]}, position=np.ones(3))
+
+    (recording,) = open_recordings([record(tmp_path / "run", scene(form))])
+    assert [len(track.stamps) for track in recording.tracks()] == [10, 10]
