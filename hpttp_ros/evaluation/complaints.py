@@ -1,7 +1,8 @@
 """Gathers the warnings about one recording, so that they reach the report and do not tear the progress bar."""
 
 import logging
-import re
+
+from hpttp_ros.errors import kind_of
 
 
 class Complaints(logging.Handler):
@@ -27,7 +28,7 @@ class Complaints(logging.Handler):
 
     def note(self, text: str) -> None:
         line = self._prefix + text.removeprefix(self._prefix)
-        self._first.setdefault(re.sub(r"[-+\d.]+", "", line), line)  # the same fault with other numbers is no news
+        self._first.setdefault(kind_of(line), line)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.note(record.getMessage())

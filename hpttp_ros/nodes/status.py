@@ -1,6 +1,5 @@
 """Tells the robot and its operator how the node is doing: `~/healthy`, `/diagnostics` and the log."""
 
-import re
 import time
 from collections.abc import Mapping
 
@@ -8,6 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from std_msgs.msg import Bool, Header
 
+from hpttp_ros.errors import kind_of
 from hpttp_ros.messages.diagnostics import Level, make_diagnostics
 from hpttp_ros.nodes.outputs import LATCHED
 
@@ -41,7 +41,7 @@ class Status:
 
     def _log_fault(self, summary: str) -> None:
         now = time.monotonic()
-        faults = re.sub(r"[\d.]+", "", summary).split("; ")  # the same fault with other figures is no news
+        faults = kind_of(summary).split("; ")
         self._faults = {known: seen for known, seen in self._faults.items() if now - seen < FORGOTTEN}
         if any(fault not in self._faults for fault in faults):
             self._node.get_logger().warning(summary)

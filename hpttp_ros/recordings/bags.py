@@ -2,14 +2,13 @@
 
 import logging
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from hpttp_ros.errors import HpttpError
+from hpttp_ros.errors import HpttpError, kind_of
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stream import SkeletonStream
 from hpttp_ros.recordings.bag_file import BagFile
@@ -52,9 +51,9 @@ class BagRecording(Recording):
                 usable += 1
                 yield frame
             for fault in stream.faults:
-                faults.setdefault(_kind(fault), fault)
+                faults.setdefault(kind_of(fault), fault)
         if stream.waiting:
-            faults.setdefault(_kind(stream.why_waiting), stream.why_waiting)
+            faults.setdefault(kind_of(stream.why_waiting), stream.why_waiting)
         self._report(usable, [*self.bag.damage, *faults.values()])
 
     def tracks(self) -> Iterator[Track]:
@@ -82,10 +81,6 @@ class BagRecording(Recording):
         if why and why not in self._said:  # once, however often the bag is read
             self._said.add(why)
             logging.getLogger(__name__).warning("%s: %s", self.name, why)
-
-
-def _kind(fault: str) -> str:
-    return re.sub(r"[\d.]+", "", fault)
 
 
 def _with_flags(text: str) -> str:
