@@ -57,7 +57,7 @@ def _as_clip(raw: RawMotion, settings: MotionSettings) -> Clip:
 
 def _misspellings(raw: RawMotion, used: list[int]) -> list[str]:
     """With a row for each joint, a slip in some rows makes another joint, seen only where the real one is not."""
-    seen, known, notes = np.isfinite(raw.positions).all(axis=-1), {raw.names[place]: place for place in used}, []
+    seen, known, notes = np.isfinite(raw.positions[..., 0]), {raw.names[place]: place for place in used}, []
     for place, name in enumerate(raw.names):
         if name not in known and seen[:, place].any():
             absent = [other for other, column in known.items() if not (seen[:, place] & seen[:, column]).any()]
