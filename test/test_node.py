@@ -12,6 +12,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from harness import PATIENCE, header, skeletons, tf
 from rcl_interfaces.srv import DescribeParameters
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.serialization import serialize_message
+from recorded import STORE, save_bag, scores_of
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2
@@ -51,8 +53,16 @@ def wait_for_status(ros, reports, words, meanwhile=lambda: None):
     return status.level, {pair.key: pair.value for pair in status.values}
 
 
-def test_fed_a_bag_in_lockstep_it_gives_the_offline_forecasts(ros, tmp_path):
+def as_recorded(message):
+    kind = type(message)
+    return STORE.deserialize_cdr(serialize_message(message), f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}")
+
+
+def test_fed_a_bag_in_lockstep_it_gives_the_offline_forecasts_and_its_recording_scores_alike(ros, tmp_path):
+    kinds = dict.fromkeys(("tracks", "forecasts", "paths", "obstacles"), PointCloud2) | {"markers": MarkerArray}
+    heard = {name: ros.listen(kind, f"forecaster/{name}") for name, kind in kinds.items()}
     ros.start_forecaster("--params-file", SHIPPED_PARAMETERS)
+    ros.wait_for(lambda: heard["obstacles"])
     write_bag(simulate_walkers(people=2, seconds=6.0), tmp_path / "bag")  # long enough for the memory to count
     (bag,) = open_recordings([tmp_path / "bag"])
     offline = Forecaster(bag.joint_names)
@@ -67,6 +77,19 @@ def test_fed_a_bag_in_lockstep_it_gives_the_offline_forecasts(ros, tmp_path):
             np.testing.assert_allclose(pose["radius"], forecast.radius.ravel(), atol=1e-4)
             np.testing.assert_allclose(positions_of(path)[:, :2], forecast.path, atol=1e-4)
             np.testing.assert_allclose(path["t"], forecast.path_stamps - frame.stamp, atol=1e-4)
+
+    last = answers[-1][0].stamp
+    ros.wait_for(
+        lambda: all(
+            heard[one] and seconds_of(heard[one][-1].header.stamp) > last - 1e-3 for one in ("forecasts", "paths")
+        )
+    )
+    sent = [("/skeletons", skeletons(frame.stamp, frame.people)) for frame, *_ in answers]
+    sent += [(f"/forecaster/{name}", one) for name, messages in heard.items() for one in messages]
+    sent.sort(key=lambda pair: seconds_of(getattr(pair[1], "markers", pair[1:])[0].header.stamp))
+    run = save_bag(tmp_path / "run", [(topic, as_recorded(one)) for topic, one in sent])
+    methods = scores_of(tmp_path, run, "--recorded", "--personalization", "memory")["methods"]
+    assert methods["recorded"]["mpjpe_mm"] == pytest.approx(methods["memory"]["mpjpe_mm"], abs=0.2)
 
 
 def test_from_a_driving_and_turning_robot_people_stay_where_they_are(ros):
