@@ -5,6 +5,7 @@
   <arg name="use_sim_time" default="false" description="Follow /clock, as from a simulator or a bag"/>
   <arg name="params_file" default="$(find-pkg-share hpttp_ros)/config/forecaster.yaml" description="All other settings"/>
   <arg name="namespace" default="/" description="The node's namespace"/>
+  <arg name="tf" default="/tf" description="The TF topic; tf for the namespace's own"/>
   <arg name="respawn" default="true" description="Start the node again if it exits"/>
   <arg name="rviz" default="false" description="Also open RViz on the markers and the costmap"/>
 
@@ -15,6 +16,8 @@
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param from="$(var params_file)"/>
     <remap from="skeletons" to="$(var skeletons)"/>
+    <remap from="/tf" to="$(var tf)"/>
+    <remap from="/tf_static" to="$(var tf)_static"/>
   </node>
 
   <node pkg="rviz2" exec="rviz2" namespace="$(var namespace)" if="$(var rviz)"

@@ -32,8 +32,8 @@ def write_scaled(path, factor):
 
 def forecast_with(**settings):
     forecaster = Forecaster("body13", **settings)
-    for stamp, people in simulate_straight_walk(1.0, 0.2).frames():
-        forecast = forecaster.step(stamp, people)[1]
+    for frame in simulate_straight_walk(1.0, 0.2).frames():
+        forecast = frame.show_to(forecaster)[1]
     return forecast.positions
 
 

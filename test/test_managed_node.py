@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from harness import LATCHED, PATIENCE, costs_at, header, skeletons
+from harness import LATCHED, PATIENCE, costs_at, header, skeletons, tf
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from nav_msgs.msg import OccupancyGrid
@@ -14,6 +14,7 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 from test_planner_outputs import BODY, NOW, walker
+from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import MarkerArray
 
@@ -121,6 +122,15 @@ main()
         lambda: reports and "forecaster_problem" in [pair.key for pair in reports[-1].status[0].values],
         lambda: tracker.publish(skeletons(time.time(), {1: BODY * 1000, 2: BODY * 1e30})),
     )
+    # Such input cannot be trusted, so a robot whose place is known is slowed.
+    healthy = ros.listen(Bool, "forecaster/healthy", LATCHED)
+    ros.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(tf(0, "odom", "base_link", (3, 4, 0)))
+    ring = positions_of(blind_ring_points(0.3, (3, 4)))
+    ros.wait_for(
+        lambda: healthy and np.array_equal(positions_of(read_points(obstacles[-1]))[-len(ring) :], ring),
+        lambda: tracker.publish(skeletons(time.time(), {1: BODY * 1000, 2: BODY * 1e30})),
+    )
+    assert not healthy[-1].data
     assert costmaps and obstacles and all(cloud.is_dense for cloud in obstacles)
     assert ros.call(GetState, "forecaster/get_state").current_state.label == "active"
     ros.wait_for(lambda: node.poll() is not None, lambda: tracker.publish(skeletons(time.time(), {})))

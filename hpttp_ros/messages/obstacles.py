@@ -1,6 +1,7 @@
 """The points of `~/obstacles`: the space that people sweep soon, or a sign that we cannot see."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.forecasting.swept import Sweep, lethal_cells
@@ -16,10 +17,11 @@ def obstacle_points(swept: Sweep, robot: Array | None, robot_radius: float) -> A
     return _at_height((lethal_cells(swept, robot, robot_radius, SPACING) + 0.5) * SPACING, HEIGHT)
 
 
-def blind_ring_points(robot_radius: float) -> Array:
-    """In the robot's own frame. Silence would not slow it: Humble's collision monitor drives on, and Jazzy's stops."""
+def blind_ring_points(robot_radius: float, robot: ArrayLike = (0.0, 0.0)) -> Array:
+    """Around the robot. Silence would not slow it: Humble's collision monitor drives on, and Jazzy's stops."""
     angles = np.linspace(0, 2 * np.pi, 36, endpoint=False)
-    return _at_height((robot_radius + RING_GAP) * np.column_stack([np.cos(angles), np.sin(angles)]), RING_HEIGHT)
+    ring = (robot_radius + RING_GAP) * np.column_stack([np.cos(angles), np.sin(angles)])
+    return _at_height(np.add(ring, robot), RING_HEIGHT)
 
 
 def _at_height(places: Array, height: float) -> Array:

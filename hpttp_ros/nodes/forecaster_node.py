@@ -79,13 +79,16 @@ class ForecasterNode(ManagedNode):
             self._health.answered(time.monotonic(), frame.stamp, delay=self._now() - frame.stamp)
 
     def _plan(self) -> None:
-        sees = self._sees()
-        self._status.set_healthy(sees)
-        if sees:
-            self._outputs.plan(self._now())
+        self._status.set_healthy(healthy := self._healthy())
+        if self._sees():
+            self._outputs.plan(self._now(), doubtful=not healthy)
         else:
             self._outputs.plan_blind()
         self._outputs.draw()
+
+    def _healthy(self) -> bool:
+        """With wrong units or axes, people are not where we say: they stay obstacles, but the robot must slow."""
+        return self._sees() and not self._forecaster.problem
 
     def _sees(self) -> bool:
         if not self._inputs:
@@ -95,7 +98,7 @@ class ForecasterNode(ManagedNode):
 
     def _report(self) -> None:
         feed_watchdog(self.settings.watchdog and self.settings.watchdog + REPORT_PERIOD)
-        self._status.set_healthy(self._sees())
+        self._status.set_healthy(self._healthy())
         if not self._inputs:
             self._status.report("ERROR", "blind: not active: configure and activate the node", {"people": "unknown"})
             return

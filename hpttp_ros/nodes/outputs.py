@@ -71,8 +71,8 @@ class Outputs:
         if self._nearest_path.get_subscription_count():
             self._nearest_path.publish(make_path(next(iter(self.forecasts), None), header))
 
-    def plan(self, now: float) -> None:
-        """Publish the space that people sweep from `now`, which is on the clock of the stamps."""
+    def plan(self, now: float, doubtful: bool = False) -> None:
+        """Publish the space that people sweep from `now`, on the clock of the stamps. Doubt also slows the robot."""
         obstacles_wanted, costmap_wanted = self._wanted_by_planners()
         if not costmap_wanted:
             self._free_costmap()  # it is latched, and whoever comes next must not get old cells
@@ -83,6 +83,8 @@ class Outputs:
             robot = robot[:2] + self._robot_velocity * max(now - self._frame.stamp, 0.0)
         if obstacles_wanted:
             points = obstacle_points(swept, robot, self._settings.robot_radius)
+            if doubtful and robot is not None:
+                points = np.concatenate([points, blind_ring_points(self._settings.robot_radius, robot)])
             self._obstacles.publish(make_cloud(points, self._header, PointCloud2, PointField))
         if costmap_wanted:
             self._costmap.publish(make_costmap(swept, robot, self._header, self._settings))
