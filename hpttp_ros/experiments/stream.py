@@ -35,13 +35,12 @@ def stream(predictor: Predictor, method: Personalization, windows: Windows, watc
             began, stamp = time.process_time(), (clock + moment) / spec.rate
             while waiting and waiting[0][0] <= moment:
                 method.learn(waiting.popleft()[1])
-            method.adapt(stamp, prediction, owners)
+            method.adapt(stamp, prediction, [0])
             advice = method.advise(prediction, owners)
             seconds.append(time.process_time() - began)
             answers[moment], due = advice.points, moment + spec.pose_frames
-            serial, stamps = torch.tensor([next(serials)]), torch.tensor([stamp], dtype=torch.float64)
             truth = joints[moment:due].view(1, -1, 3)
-            waiting.append((due, Lessons(serial, stamps, owners, owners, prediction, advice, truth)))
+            waiting.append((due, Lessons([next(serials)], [stamp], [0], [0], prediction, advice, truth)))
         for _, lessons in waiting:  # the clip has played to its end
             method.learn(lessons)
         forecasts += [answers[moment] for moment in scored.tolist()]

@@ -200,7 +200,7 @@ class Forecaster:
         self._live_error.learn(lessons)
         misses = (lessons.truth - lessons.advice.points).norm(dim=2).cpu().numpy()
         radius = lessons.advice.radius.cpu().numpy()
-        circles = np.array([self._circle(owner) for owner in lessons.owners.tolist()])
+        circles = np.array([self._circle(owner) for owner in lessons.owners])
         for circle, group in set(zip(circles.tolist(), groups.tolist(), strict=True)):
             chosen = (circles == circle) & (groups == group)
             self._calibrations(circle).learn(group, misses[chosen], radius[chosen])

@@ -70,10 +70,10 @@ class Journal:
         prediction = Prediction(*map(torch.cat, zip(*(batch.answer.prediction for batch in batches), strict=True)))
         truth = prediction.points.new_tensor(self._truth(np.array(observed), prediction.origin.cpu().numpy()))
         lessons = Lessons(
-            serials=torch.tensor([serial for entry in entries for serial in entry.serials]),
-            stamps=torch.tensor([batch.stamp for batch in batches for _ in batch.tracks], dtype=torch.float64),
-            persons=torch.tensor([track.number for batch in batches for track in batch.tracks]),
-            owners=torch.tensor([track.owner for batch in batches for track in batch.tracks]),
+            serials=[serial for entry in entries for serial in entry.serials],
+            stamps=[batch.stamp for batch in batches for _ in batch.tracks],
+            persons=[track.number for batch in batches for track in batch.tracks],
+            owners=[track.owner for batch in batches for track in batch.tracks],
             prediction=prediction,
             advice=Advice(*map(torch.cat, zip(*(batch.answer.advice for batch in batches), strict=True))),
             truth=to_body_frame(truth, prediction.origin, prediction.rotation, self._spec),

@@ -74,7 +74,7 @@ class Model:
         owners = rows[:, -1].long()
         prediction = self._predictor(rows[:, :-1].float().view(len(rows), self.spec.history_frames, -1, 3))
         if adapt_at is not None:
-            self.personalization.adapt(adapt_at, prediction, owners)
+            self.personalization.adapt(adapt_at, prediction, owners.tolist())
         advice = self.personalization.advise(prediction, owners)
         points = torch.baddbmm(prediction.origin, advice.points, prediction.rotation)
         return [torch.cat([points.flatten(1), advice.radius, prediction.velocities[:, 1]], dim=1), *prediction, *advice]

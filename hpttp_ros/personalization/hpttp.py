@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -23,9 +24,9 @@ class Hpttp(Personalization):
         self._predictor, self._teacher, self._settings = predictor, teacher, settings
         self.pupils: OrderedDict[int, Pupil] = OrderedDict()  # by owner, the longest unseen first
 
-    def adapt(self, stamp: float, prediction: Prediction, owners: Tensor) -> None:
+    def adapt(self, stamp: float, prediction: Prediction, owners: Sequence[int]) -> None:
         """One update at most, for whoever has waited longest, so that a crowd adds none to a frame."""
-        present = owners.tolist()
+        present = list(owners)
         for owner in filter(self.pupils.__contains__, present):
             self.pupils[owner].last_seen = stamp
             self.pupils.move_to_end(owner)
@@ -54,6 +55,6 @@ class Hpttp(Personalization):
         return Advice.plainly(points, prediction.log_radius)
 
     def learn(self, lessons: Lessons) -> None:
-        for stamp, owner, truth in zip(lessons.stamps.tolist(), lessons.owners.tolist(), lessons.truth, strict=True):
+        for stamp, owner, truth in zip(lessons.stamps, lessons.owners, lessons.truth, strict=True):
             if pupil := self.pupils.get(owner):
                 pupil.review(stamp, truth)

@@ -1,6 +1,6 @@
 """What every method of personalization is given, and what it gives back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -23,10 +23,10 @@ class Advice(NamedTuple):
 class Lessons(NamedTuple):
     """Earlier forecasts, and the truth that has arrived since. Each is taught twice: its pose, later its far path."""
 
-    serials: Tensor  # [B]: the same both times
-    stamps: Tensor  # [B], float64: when each was made
-    persons: Tensor  # [B]: track numbers
-    owners: Tensor  # [B]
+    serials: Sequence[int]  # the same both times
+    stamps: Sequence[float]  # when each was made
+    persons: Sequence[int]  # track numbers
+    owners: Sequence[int]
     prediction: Prediction
     advice: Advice
     truth: Tensor  # [B, K, 3], in the body's frame; NaN where unobserved, still to come or already taught
@@ -38,8 +38,8 @@ class Personalization:
     shares_between_people = False
     steady = True  # whether it needs no `adapt`, and `advise` runs the same kernels on the same tensors every time
 
-    def adapt(self, stamp: float, prediction: Prediction, owners: Tensor) -> None:
-        """Called before `advise`, at those moments that will come back as lessons."""
+    def adapt(self, stamp: float, prediction: Prediction, owners: Sequence[int]) -> None:
+        """Called at those moments that will come back as lessons."""
 
     def advise(self, prediction: Prediction, owners: Tensor) -> Advice:
         return Advice.plainly(prediction.points, prediction.log_radius)

@@ -41,7 +41,7 @@ class Memory(Personalization):
     def learn(self, lessons: Lessons) -> None:
         self._trust.learn(lessons)
         self._admit(lessons)
-        slots = map(self.moments.find, lessons.serials.tolist())
+        slots = map(self.moments.find, lessons.serials)
         if kept := {row: slot for row, slot in enumerate(slots) if slot >= 0}:
             rows, slots_kept = list(kept), list(kept.values())
             truth = lessons.truth[rows]
@@ -83,12 +83,12 @@ class Memory(Personalization):
 
     def _admit(self, lessons: Lessons) -> None:
         observed = (~lessons.truth[..., 0].isnan()).float().mean(dim=1) >= LEAST_TRUTH
-        novelty, serials = (lessons.advice.novelty * observed).tolist(), lessons.serials.tolist()
+        novelty, serials = (lessons.advice.novelty * observed).tolist(), lessons.serials
         # To an empty memory all are equally novel, and the order in which people came must not decide.
-        merit = list(zip(novelty, lessons.stamps.tolist(), lessons.advice.radius.sum(dim=1).tolist(), strict=True))
+        merit = list(zip(novelty, lessons.stamps, lessons.advice.radius.sum(dim=1).tolist(), strict=True))
         best = sorted(range(len(merit)), key=merit.__getitem__)[-MOST_ADMITTED:]
         if rows := [row for row in best if novelty[row] > 0 and self.moments.find(serials[row]) < 0]:
-            prediction, persons, owners = lessons.prediction, lessons.persons.tolist(), lessons.owners.tolist()
+            prediction, persons, owners = lessons.prediction, lessons.persons, lessons.owners
             seen = prediction.seen.cpu().numpy()[rows, ..., None]
             histories = np.where(seen, prediction.joints.cpu().numpy()[rows], np.nan)
             admitted = {  # a later one may take an earlier one's slot
