@@ -1,10 +1,10 @@
 """Runs a chore between a node's callbacks, so that no frame waits for it."""
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.forecasting.chores import Chore
+from hpttp_ros.nodes.timers import steady_timer
 
 PERIOD = 0.01  # s between a chore's steps
 
@@ -15,7 +15,7 @@ class Errands:
     def __init__(self, node: Node) -> None:
         self.problem = ""
         self._chore: Chore | None = None
-        self._timer = node.create_timer(PERIOD, self._advance, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._timer = steady_timer(node, PERIOD, self._advance)
         self._timer.cancel()
 
     @property

@@ -9,7 +9,6 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tf2_msgs.msg import TFMessage
@@ -19,6 +18,7 @@ from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stamps import stamp_fields
 from hpttp_ros.messages.stream import MAX_WAIT, SkeletonStream
 from hpttp_ros.messages.trackers import TRACKERS
+from hpttp_ros.nodes.timers import steady_timer
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.layouts import joint_names_of
 
@@ -57,9 +57,8 @@ class Inputs:
             )
             for topic, static, qos in (("/tf_static", True, LATCHED), ("/tf", False, TF_DEPTH))
         ]
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._look_timer = node.create_timer(LOOK_PERIOD, self._look, clock=steady)
-        self._retry_timer = node.create_timer(RETRY_PERIOD, self._deliver, clock=steady)
+        self._look_timer = steady_timer(node, LOOK_PERIOD, self._look)
+        self._retry_timer = steady_timer(node, RETRY_PERIOD, self._deliver)
         self._look()
 
     @property
