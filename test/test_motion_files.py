@@ -168,6 +168,10 @@ def test_a_joint_that_is_misspelt_in_one_row_is_named(tmp_path, caplog):
     assert "'left_wirst' are left out: if that means 'left_wrist'" in caplog.text
 
 
+def test_a_log_that_a_power_cut_filled_with_nuls_is_read_up_to_there(tmp_path):
+    assert_is_the_walker(save(tmp_path / "log.csv", text_of(ROWS) + "9.0,1.2" + "\0" * 4096).parent)
+
+
 def test_stray_tables_do_not_break_a_folder(tmp_path, caplog, capsys):
     save_clip(tmp_path / "in/ada/1.npz", STAMPS, POSES)
     save(tmp_path / "in/ada/2.tsv", SAVED["tabs"])

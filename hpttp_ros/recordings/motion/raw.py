@@ -25,7 +25,9 @@ def read_lines(path: Path, size: int = -1) -> list[str]:
     """Those in the first `size` bytes. Numbers and joints are ASCII, so a stray byte elsewhere does no harm."""
     with path.open("rb") as file:
         raw = file.read(size)
-    return raw.decode(json.detect_encoding(raw), "replace").splitlines()
+    text = raw.decode(json.detect_encoding(raw), "replace")
+    # A power cut leaves NULs in a log, and Python 3.10's csv refuses them.
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}").splitlines()
 
 
 def even_stamps(count: int, rate: float) -> Array:
