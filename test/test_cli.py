@@ -27,6 +27,13 @@ def test_bad_input_gets_one_line_and_a_status():
     assert (done.returncode, done.stderr) == (1, "hpttp evaluate: absent does not exist: check the path\n")
 
 
+def test_any_verb_names_an_interpreter_that_lacks_a_library(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from hpttp_ros.cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "train", ".", "--output", "model.safetensors"]
+    (line,) = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr.splitlines()
+    assert line.startswith(f"hpttp train: {sys.executable} cannot import torch: install it")
+
+
 def test_ctrl_c_gets_one_line(monkeypatch, capsys):
     monkeypatch.setattr("hpttp_ros.cli.evaluate.run", lambda _: signal.default_int_handler(signal.SIGINT, None))
     assert main(["evaluate", "."]) == 130

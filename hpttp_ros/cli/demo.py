@@ -12,7 +12,6 @@ from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import check_output, write_output
 from hpttp_ros.cli._recordings import BAG_SETTINGS, add_reading_flags, recordings_from
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.nodes.requirements import explain_missing_modules
 from hpttp_ros.settings import NodeSettings
 
 if TYPE_CHECKING:
@@ -41,12 +40,12 @@ def run(args: argparse.Namespace) -> None:
     if not args.time_limit > 0:
         raise HpttpError(f"--time-limit cannot be {args.time_limit:g}: give a positive number of seconds")
     check_output(args.output, ".gif")
-    with explain_missing_modules():
-        from hpttp_ros.evaluation.animation import make_gif
-        from hpttp_ros.evaluation.scenes import scenes_of
-        from hpttp_ros.evaluation.scoring import Scores
-        from hpttp_ros.evaluation.tables import headline, verdict
-        from hpttp_ros.nodes.demo import BODY, METHOD, play_to_own_node
+
+    from hpttp_ros.evaluation.animation import make_gif
+    from hpttp_ros.evaluation.scenes import scenes_of
+    from hpttp_ros.evaluation.scoring import Scores
+    from hpttp_ros.evaluation.tables import headline, verdict
+    from hpttp_ros.nodes.demo import BODY, METHOD, play_to_own_node
 
     recording = _choose_recording(args)
     source = f"Recording: {recording.name}" if args.recording else "Simulated walkers, not real people"

@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 
 from hpttp_ros import cli
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.nodes.requirements import explain_missing_modules
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -33,7 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb and return the exit status."""
     args = build_parser().parse_args(argv)
     try:
-        args.run(args)
+        with explain_missing_modules():
+            args.run(args)
     except HpttpError as error:
         problem, status = str(error), 1
     except OSError as error:

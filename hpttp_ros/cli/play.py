@@ -11,7 +11,6 @@ from pathlib import Path
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_reading_flags, recordings_from
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.nodes.requirements import explain_missing_modules
 from hpttp_ros.settings import NodeSettings
 
 
@@ -26,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 < args.speed < math.inf:
         raise HpttpError(f"--speed cannot be {args.speed:g}: give a number above 0, such as 0.5 for half speed")
-    with explain_missing_modules():
-        from hpttp_ros.nodes.player import play
+
+    from hpttp_ros.nodes.player import play
 
     settings = settings_from(args, NodeSettings)
     recordings = recordings_from(args.paths, args, settings)

@@ -1,4 +1,4 @@
-"""Says what to do when a node is started by an interpreter that lacks ROS or torch."""
+"""Says what to do when a node or a command is started by an interpreter that lacks ROS, torch or another library."""
 
 import sys
 from collections.abc import Iterator
