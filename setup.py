@@ -24,7 +24,7 @@ setup(
     python_requires=">=3.10",
     # No versions for torch and NumPy: a robot's own builds must satisfy them.
     install_requires=[
-        *("matplotlib", "numpy", "pillow>=9.1", "pyyaml", "rosbags>=0.11.9", "safetensors", "scipy", "torch", "tqdm")
+        *("matplotlib", "numpy", "pillow>=9.0", "pyyaml", "rosbags>=0.11.9", "safetensors", "scipy", "torch", "tqdm")
     ],
     # The tests build a wheel with setuptools, and colcon refuses version 80 and later.
     extras_require={

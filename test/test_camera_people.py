@@ -10,6 +10,7 @@ import pytest
 import torch
 from camera_scenes import LENS, WALL, depth_of, needs_detector, pixels_of, portraits, standing, wall
 from harness import PATIENCE, header
+from PIL import Image
 from sensor_msgs.msg import PointCloud2, PointField
 
 from hpttp_ros.errors import HpttpError
@@ -18,7 +19,7 @@ from hpttp_ros.messages.cloud import make_cloud
 from hpttp_ros.messages.stream import SkeletonStream
 from hpttp_ros.skeleton.layouts import BODY13
 from hpttp_ros.vision.camera.bones import BoneGate
-from hpttp_ros.vision.camera.detector import Detector, Pose, Region
+from hpttp_ros.vision.camera.detector import Detector, Pose, Region, windows
 from hpttp_ros.vision.camera.figure import TRUNK, in_view
 from hpttp_ros.vision.camera.front_end import FrontEnd
 from hpttp_ros.vision.camera.lifting import lift
@@ -211,9 +212,16 @@ def test_each_person_gets_weights_of_their_own_while_frames_go_on(checkpoint):
 @needs_detector
 def test_the_detector_finds_each_of_two_faces_once_and_nobody_on_a_wall():
     detector = Detector()
-    noses = sorted(pose.pixels[0].tolist() for pose in detector.detect(portraits()[0]))
+
+    def detect(colour):
+        image, people = Image.fromarray(colour), []
+        for window in windows(*image.size):
+            people += detector.search(image, window, people)
+        return people
+
+    noses = sorted(pose.pixels[0].tolist() for pose in detect(portraits()[0]))
     assert np.allclose(noses, [(163, 290), (483, 290)], atol=10)
-    assert detector.detect(COLOUR) == []
+    assert detect(COLOUR) == []
 
 
 def test_a_missing_detector_is_named_with_its_install_command(monkeypatch, tmp_path):

@@ -9,8 +9,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # Each may import only those before it.
 LAYERS = (
-    *("errors", "arrays", "settings", "skeleton", "tracking", "models", "personalization", "forecasting", "vision"),
-    *("messages", "recordings", "evaluation", "training", "experiments", "nodes", "cli"),
+    *("errors", "arrays", "priority", "settings", "skeleton", "tracking", "models", "personalization", "forecasting"),
+    *("vision", "messages", "recordings", "evaluation", "training", "experiments", "nodes", "cli"),
 )
 # The package's own __init__ and __main__ stand outside the layers: they are its front doors.
 SOURCES = [path.relative_to(ROOT) for path in sorted(ROOT.glob("hpttp_ros/**/*.py"))]

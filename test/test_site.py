@@ -12,9 +12,11 @@ import pytest
 import torch
 import yaml
 
+from hpttp_ros.cli.main import main
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.models.checkpoint import load_checkpoint, save_checkpoint
 from hpttp_ros.models.folder import ModelFolder
+from hpttp_ros.personalization.profile_folder import file_of
 from hpttp_ros.recordings.simulated import simulate_straight_walk, simulate_walkers
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.training.people import read_people, takes_of
@@ -144,7 +146,7 @@ def rounds(shipped):
 @pytest.fixture
 def tuner(rounds, tmp_path, request):
     settings = TrainerSettings(round_seconds=50, auto_promote=getattr(request, "param", True))
-    tuner = Tuner(settings, ModelFolder(tmp_path / "models"), rounds, lambda _: None)
+    tuner = Tuner(settings, ModelFolder(tmp_path / "models"), rounds, lambda _: None, str(tmp_path))
     yield tuner
     tuner.close()
 
@@ -195,6 +197,19 @@ def test_a_candidate_may_wait_for_the_user_and_outlasts_a_failed_write_but_not_a
         tuner.forget()
         finish(tuner, rounds)
         assert (tuner.state, tuner.buffer.seconds, tuner.promoted) == ("collecting", 0, 1)
+
+
+@pytest.mark.parametrize("tuner", [False], indirect=True)
+def test_an_erasure_is_noticed_with_no_forecaster_to_announce_it(tuner, rounds, tmp_path):
+    (tmp_path / file_of("Ada")).touch()
+    feed(tuner)
+    (tmp_path / file_of("Grace")).touch()
+    finish(tuner, rounds)
+    assert tuner.state == "waiting for ~/promote"
+    assert main(["profiles", str(tmp_path), "--erase", "Ada"]) == 0
+    with pytest.raises(HpttpError, match="no candidate"):
+        tuner.promote()
+    assert tuner.buffer.seconds == 0
 
 
 def test_going_back_to_the_shipped_model_is_not_undone_by_the_round_under_way(tuner, rounds):

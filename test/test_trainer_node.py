@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from harness import skeletons, tf
 from recorded import save_clip
@@ -89,14 +90,18 @@ def test_it_learns_a_site_from_the_tracks_and_the_forecaster_follows_its_folder(
     assert trainer.returncode == 0
 
 
-def test_giving_way_lowers_every_thread():
-    program = "import threading, time; from hpttp_ros.nodes.priority import give_way; "
-    program += "threading.Thread(target=time.sleep, args=[100]).start(); give_way()"
+@pytest.mark.parametrize(("wholly", "policy"), [(True, os.SCHED_IDLE), (False, os.sched_getscheduler(0))])
+def test_giving_way_lowers_every_thread(wholly, policy):
+    def lowered(thread):
+        return os.sched_getscheduler(thread) == policy and os.getpriority(os.PRIO_PROCESS, thread) >= 10
+
+    program = "import threading, time; from hpttp_ros.priority import give_way; "
+    program += f"threading.Thread(target=time.sleep, args=[100]).start(); give_way(wholly={wholly})"
     with subprocess.Popen([sys.executable, "-c", program]) as process:
         try:
             threads = Path(f"/proc/{process.pid}/task")
             deadline = time.monotonic() + 60
-            while [os.sched_getscheduler(int(one.name)) for one in threads.iterdir()] != [os.SCHED_IDLE] * 2:
+            while [lowered(int(one.name)) for one in threads.iterdir()] != [True, True]:
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
         finally:

@@ -24,9 +24,10 @@ from hpttp_ros.skeleton.layouts import BODY13
 from hpttp_ros.tracking.runs import Run
 from hpttp_ros.training.loop import Stage, Trainer
 from hpttp_ros.training.material import UNLABELLED
-from hpttp_ros.training.people import Take, action_numbers, hold_out, read_people
+from hpttp_ros.training.people import Take, action_numbers, read_people
 from hpttp_ros.training.settings import Schedule, TrainingSettings
 from hpttp_ros.training.team import Team
+from hpttp_ros.training.validation import hold_out
 
 NETWORKS = """
 import os

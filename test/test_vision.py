@@ -21,6 +21,7 @@ from hpttp_ros.vision.coco import read_coco
 from hpttp_ros.vision.consensus import consensus
 from hpttp_ros.vision.crops import Frame, Window
 from hpttp_ros.vision.estimator import Estimator, Maps
+from hpttp_ros.vision.first_weights import new_estimator
 from hpttp_ros.vision.heatmaps import expected_points, gaussians, heatmap_loss, peaks
 from hpttp_ros.vision.imagenet import ResNet, Vgg
 from hpttp_ros.vision.pictures import LabelledPictures, Picture
@@ -28,7 +29,7 @@ from hpttp_ros.vision.scoring import hits, pck
 from hpttp_ros.vision.settings import AdaptationSettings, EstimatorTrainingSettings
 from hpttp_ros.vision.spec import Spec
 from hpttp_ros.vision.study import Study
-from hpttp_ros.vision.training import new_estimator, train
+from hpttp_ros.vision.training import train
 from hpttp_ros.vision.views import Views
 
 COCO17, CPU = LAYOUTS["coco17"], torch.device("cpu")
@@ -183,15 +184,21 @@ def test_ready_crops_come_from_a_zip_file_by_split(coco, tmp_path):
         ('"images"', '"pictures"', "not a COCO keypoints file"),
         ('"bbox": [40', '"bbox": [NaN', "not a COCO keypoints file"),
         ("}]}", "", "not a COCO keypoints file"),
-        ("0.png", "absent.png", "cannot read the picture 'absent.png'"),
-        ("0.png", "../0.png", "lies outside"),
-        ('"frame"', '"split": "test", "frame"', "labels no joint in a train picture"),
+        ("0.png", "absent.png", "cannot read the picture 'absent.png'.*give --images$"),
+        ("0.png", "../0.png", "lies outside.*from there down$"),
+        ('"frame"', '"split": "test", "frame"', "has no picture whose split is train.*its splits$"),
+        ('"category_id": 1', '"category_id": 2', "labels no joint in a train picture.*left_shoulder$"),
     ],
 )
 def test_bad_coco_is_refused(coco, tmp_path, old, new, words):
     (tmp_path / "bad.json").write_text(coco.read_text().replace(old, new))
     with pytest.raises(HpttpError, match=words):
         read_coco(tmp_path / "bad.json", "train", coco.parent)
+
+
+def test_a_coco_file_in_a_mistyped_folder_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent/set\.json"):
+        read_coco(tmp_path / "absent/set.json", "train")
 
 
 def test_the_transformer_takes_over_a_baselines_joints(baseline, transformer, figures):
@@ -282,10 +289,11 @@ def test_online_learns_from_no_later_frame_and_no_other_person(transformer, figu
     assert steps[0][0] is steps[1][0] is not steps[2][0]
 
 
-def test_a_checkpoint_keeps_the_joints_and_a_damaged_one_is_refused(transformer, figures, tmp_path):
+def test_a_checkpoint_keeps_the_joints_and_a_damaged_one_is_refused(transformer, figures, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))  # no shell expands the ~ of estimator:=~/...
     save_estimator(transformer, path := tmp_path / "estimator.safetensors")
     crops = figures.pictures[0].frame.crop[None]
-    assert load_estimator(path).locate(crops)[1] == pytest.approx(transformer.locate(crops)[1], abs=0.01)
+    assert load_estimator(f"~/{path.name}").locate(crops)[1] == pytest.approx(transformer.locate(crops)[1], abs=0.01)
     assert transformer.locate(crops[:0])[0].shape == (0, 13, 2)
     path.write_bytes(path.read_bytes()[:1000])
     with pytest.raises(HpttpError, match="make one with hpttp train-estimator"):

@@ -18,6 +18,13 @@ def check_output(path: Path, suffix: str) -> None:
         raise HpttpError(f"cannot write to {path}: choose a folder that exists and that you may write in")
 
 
+def check_new_checkpoint(path: Path, suffix: str) -> None:
+    """A training may have taken days, so its result is never replaced."""
+    if path.exists():
+        raise HpttpError(f"{path} exists already: name another --output, or delete it")
+    check_output(path, suffix)
+
+
 def write_output(path: Path, content: bytes) -> None:
     deed = "Replaced" if path.exists() else "Wrote"
     path.write_bytes(content)

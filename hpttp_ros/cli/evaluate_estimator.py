@@ -66,8 +66,9 @@ def run(args: argparse.Namespace) -> None:
     import torch
 
     from hpttp_ros.models.devices import choose_device
-    from hpttp_ros.vision import report
     from hpttp_ros.vision.checkpoint import load_estimator
+    from hpttp_ros.vision.report import report
+    from hpttp_ros.vision.report_picture import report_picture
     from hpttp_ros.vision.study import Study
 
     torch.set_num_threads(machine.threads)
@@ -81,7 +82,7 @@ def run(args: argparse.Namespace) -> None:
             estimator, settings, args.scenarios if personalizes else (), args.steps_per_frame, args.seed, rival
         )
         summaries[labelled.name] = study.of(labelled)
-        print(report.text(labelled.name, summaries[labelled.name]), flush=True)
+        print(report(labelled.name, summaries[labelled.name]), flush=True)
     if args.json:
         everything = {"estimator": asdict(estimator.spec), "settings": asdict(settings), "sets": summaries}
         strict = json.loads(json.dumps(everything), parse_constant=lambda _: None)  # JSON has no NaN
@@ -90,7 +91,7 @@ def run(args: argparse.Namespace) -> None:
         in_turn = zip_longest(*(labelled.by_person().values() for labelled in sets))
         drawn = [video for videos in in_turn for video in videos if video][:DRAWN]
         crops = np.array([video[len(video) // 2].frame.crop for video in drawn])
-        write_output(args.picture, report.picture(estimator, crops, summaries))
+        write_output(args.picture, report_picture(estimator, crops, summaries))
 
 
 def _chosen(path: Path, args: argparse.Namespace, held_out: dict[str, list[str]]) -> "LabelledPictures":

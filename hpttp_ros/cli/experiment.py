@@ -11,10 +11,10 @@ from pathlib import Path
 
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import check_output, write_output
-from hpttp_ros.cli._training import defaults_for
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.experiments.settings import ExperimentSettings
 from hpttp_ros.settings import ForecasterSettings, NodeSettings
+from hpttp_ros.training.settings import defaults_for
 
 _LIVE_ONLY = ("hpttp_interval", "hpttp_people")
 _METHOD = [

@@ -1,7 +1,7 @@
 """List or erase people's profiles.
 
-A forecaster that is running on that folder notices an erasure within seconds. It then purges that person from its
-memory, and has the trainer empty its buffer. A site's model forgets only when it is deleted.
+Running nodes notice an erasure within seconds: the forecaster purges that person from its memory, and the trainer
+empties its buffer. A site's model forgets only when it is deleted.
 """
 
 import argparse

@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hpttp_ros.cli._flags import add_settings, settings_from
-from hpttp_ros.cli._outputs import check_output
+from hpttp_ros.cli._outputs import check_new_checkpoint
 from hpttp_ros.cli._recordings import BAG_SETTINGS, PATHS_HELP, add_reading_flags, recordings_from
-from hpttp_ros.cli._training import defaults_for
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.settings import ForecasterSettings, NodeSettings
-from hpttp_ros.training.settings import FINE_TUNING, RobotTrainingSettings
+from hpttp_ros.training.settings import FINE_TUNING, RobotTrainingSettings, defaults_for
 
 if TYPE_CHECKING:
     from hpttp_ros.training.offline import Result
@@ -44,11 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     tuning, network = args.fine_tune is not None, getattr(args, "network", "")
     settings, reading = settings_from(args, RobotTrainingSettings), settings_from(args, NodeSettings)
-    if args.output.exists():
-        raise HpttpError(f"{args.output} exists already: name another --output, or delete it")
     if tuning and ("body" in args or "history_frames" in args):
         raise HpttpError("a fine-tuned model keeps its shape: leave out --body and --history-frames, or --fine-tune")
-    check_output(args.output, args.output.suffix.lower())
+    check_new_checkpoint(args.output, args.output.suffix.lower())
 
     import torch
 

@@ -9,8 +9,7 @@ import argparse
 from pathlib import Path
 
 from hpttp_ros.cli._flags import add_settings, settings_from
-from hpttp_ros.cli._outputs import check_output
-from hpttp_ros.errors import HpttpError
+from hpttp_ros.cli._outputs import check_new_checkpoint
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.vision.camera.settings import CameraSettings
 from hpttp_ros.vision.settings import EstimatorTrainingSettings
@@ -31,9 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings, machine = settings_from(args, EstimatorTrainingSettings), settings_from(args, NodeSettings)
-    if args.output.exists():
-        raise HpttpError(f"{args.output} exists already: name another --output, or delete it")
-    check_output(args.output, ".safetensors")
+    check_new_checkpoint(args.output, ".safetensors")
 
     import torch
     from tqdm import tqdm
@@ -43,8 +40,9 @@ def run(args: argparse.Namespace) -> None:
     from hpttp_ros.skeleton.layouts import BODY13
     from hpttp_ros.vision.checkpoint import load_estimator, save_estimator
     from hpttp_ros.vision.coco import read_coco
+    from hpttp_ros.vision.first_weights import new_estimator
     from hpttp_ros.vision.scoring import hits, located, pck
-    from hpttp_ros.vision.training import new_estimator, train
+    from hpttp_ros.vision.training import train
 
     torch.set_num_threads(machine.threads)
     start = load_estimator(args.start) if args.start else None

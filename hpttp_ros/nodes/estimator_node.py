@@ -11,7 +11,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2, PointField
 
-from hpttp_ros.errors import HpttpError
+from hpttp_ros.errors import in_words
 from hpttp_ros.messages.camera_stream import CameraStream, points_of
 from hpttp_ros.messages.cloud import make_cloud
 from hpttp_ros.messages.diagnostics import Level
@@ -55,8 +55,7 @@ class EstimatorNode(Node):  # type: ignore[misc]
             header, shot = pair
             people = self._front_end.step(shot)
         except Exception as error:  # whatever one frame provokes, the robot still needs the next
-            self._fault = str(error) if isinstance(error, HpttpError) else f"{type(error).__name__}: {error}"
-            self._faulted = started
+            self._fault, self._faulted = in_words(error), started
             return
         self._skeletons.publish(make_cloud(points_of(people), header, PointCloud2, PointField))
         self._answered, self._people = time.monotonic(), len(people)

@@ -26,7 +26,10 @@ class SiteModel:
         return cause and f"kept the running model, since {cause}"
 
     def attach(self, forecaster: Forecaster | None) -> None:
-        """A new forecaster takes up the site's model before its first frame."""
+        """A new forecaster takes up the site's model before its first frame.
+
+        It comes with the configured model, whose joints and times the site's must have, and which stays if that fails.
+        """
         self._errands.abandon()
         self._forecaster, self._wanted, self._errands.problem = forecaster, self._base, ""
         self.poll()

@@ -20,9 +20,9 @@ from hpttp_ros.messages.cloud import decode_skeletons, is_doubtful
 from hpttp_ros.messages.stamps import seconds_of
 from hpttp_ros.models.folder import ModelFolder
 from hpttp_ros.nodes.parameters import declare_settings
-from hpttp_ros.nodes.priority import give_way
 from hpttp_ros.nodes.status import Diagnostics
 from hpttp_ros.nodes.trainer_inquiry import Inquiry
+from hpttp_ros.priority import give_way
 from hpttp_ros.recordings.motion.settings import MotionSettings
 from hpttp_ros.recordings.open import open_recordings
 from hpttp_ros.recordings.recording import Recording
@@ -54,7 +54,7 @@ class TrainerNode(Node):  # type: ignore[misc]
         RobotTrainingSettings.of(self._training)
         _ReadingSettings.of(self._reading)
         if self.settings.low_priority:
-            give_way()
+            give_way(wholly=True)
         torch.set_num_threads(self.settings.threads)
         self._diagnostics, self._problem = Diagnostics(self), ""
         self._tuner: Tuner | None = None
@@ -87,7 +87,7 @@ class TrainerNode(Node):  # type: ignore[misc]
             folder, recordings = ModelFolder(path), self._open_recordings if settings.recordings else None
             rounds = Rounds(deployed.part(ForecasterSettings), folder.path, self._training, recordings)
             self._joint_count = len(rounds.original.spec.joint_names)
-            self._tuner = Tuner(settings, folder, rounds, self.get_logger().info)
+            self._tuner = Tuner(settings, folder, rounds, self.get_logger().info, deployed.profile_folder)
             self._tuner.running = running
         self._listen_afresh()
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from hpttp_ros.models.gradient_steps import FUSED, mixed_precision
 from hpttp_ros.training.material import Batches
 from hpttp_ros.training.progress import Progress
 from hpttp_ros.training.settings import Schedule, TrainingSettings
@@ -86,9 +87,8 @@ class Trainer:
         return self.team.leads and not self.watch
 
     def _step(self, stage: Stage, optimizer: torch.optim.Optimizer, step: int, batch: tuple[Tensor, Tensor]) -> None:
-        device, precision = self.team.device, self.settings.precision
-        capable = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-        with torch.autocast(device.type, torch.bfloat16, precision == "bfloat16" or (precision == "auto" and capable)):
+        device = self.team.device
+        with mixed_precision(self.settings.precision, device, auto_on_cpu=False):
             loss = stage.loss(*(part.to(device) for part in batch))
         optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -103,9 +103,8 @@ class Trainer:
 def _optimizer(module: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
     matrices, rest = ([p for p in module.parameters() if (p.ndim > 1) is wanted] for wanted in (True, False))
     groups = [{"params": matrices, "weight_decay": schedule.weight_decay}, {"params": rest, "weight_decay": 0.0}]
-    fused = torch.__version__ >= "2.4"
     if schedule.optimizer == "sgd":
         return torch.optim.SGD(groups, schedule.learning_rate)
     if schedule.optimizer == "adam":
-        return torch.optim.Adam(groups, fused=fused)
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=fused)
+        return torch.optim.Adam(groups, fused=FUSED)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=FUSED)

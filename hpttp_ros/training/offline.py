@@ -8,7 +8,7 @@ from hpttp_ros.forecasting.model import Model
 from hpttp_ros.models.predictor import Predictor
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.training.curriculum import Curriculum
-from hpttp_ros.training.people import People, hold_out
+from hpttp_ros.training.people import People
 from hpttp_ros.training.recipe import Trained, prepare, resumable, train
 from hpttp_ros.training.settings import RobotTrainingSettings
 from hpttp_ros.training.site.buffer import Buffer
@@ -17,7 +17,7 @@ from hpttp_ros.training.site.rehearsal import Rehearsal
 from hpttp_ros.training.site.split import Split, seconds_in, split_in_time
 from hpttp_ros.training.site.trial import TOO_LITTLE, trial
 from hpttp_ros.training.team import Team
-from hpttp_ros.training.validation import Errors, Validation
+from hpttp_ros.training.validation import Errors, Validation, hold_out
 
 
 class Result(NamedTuple):

@@ -1,4 +1,4 @@
-"""Recordings as clean runs by person, and the split into those to learn from and those to judge by."""
+"""Recordings as clean runs by person."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,7 +31,6 @@ class Take(NamedTuple):
 People: TypeAlias = dict[str, list[Take]]
 
 SHORTEST_RUN = 1.2  # s
-HELD_OUT = 0.15  # of the people, or of a lone person's time
 
 
 def read_people(recordings: Iterable[Recording], body: Sequence[str]) -> People:
@@ -59,20 +58,6 @@ def takes_of(stamps: Array, joints: Array, action: str = "", shift: float = 0.0)
         yield Take(near, action, float(run.stamps[0] + shift))
 
 
-def hold_out(people: People, seed: int) -> tuple[People, People]:
-    """Whole people are held out. Of a lone person, the end of their time is."""
-    if len(people) > 1:
-        held = np.random.default_rng(seed).permutation(sorted(people))[: max(1, round(HELD_OUT * len(people)))].tolist()
-        return {name: people[name] for name in people if name not in held}, {name: people[name] for name in held}
-    ((name, takes),) = people.items()
-    sizes = np.array([len(take.run.stamps) for take in takes])
-    cuts = (round((1 - HELD_OUT) * sizes.sum()) - (sizes.cumsum() - sizes)).clip(0)
-    earlier, later = _cut(takes, (slice(cut) for cut in cuts)), _cut(takes, (slice(cut, None) for cut in cuts))
-    if not (earlier and later):
-        raise HpttpError(f"{name} is too short to both train and validate on: give more recordings")
-    return {name: earlier}, {f"{name} (later)": later}
-
-
 def all_runs(people: People) -> list[Run]:
     return [take.run for takes in people.values() for take in takes]
 
@@ -95,7 +80,3 @@ def _scenes(recording: Recording) -> Iterator[list[Track]]:
         yield from ([track] for track in recording.tracks())
     elif tracks := list(recording.tracks()):
         yield tracks
-
-
-def _cut(takes: list[Take], parts: Iterable[slice]) -> list[Take]:
-    return [take for take in map(Take.part, takes, parts) if long_enough(take.run)]

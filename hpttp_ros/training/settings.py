@@ -1,5 +1,6 @@
 """The settings of `hpttp train`."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,8 +52,9 @@ class RobotTrainingSettings(TrainingSettings):
     corridor_share: float = setting(0.27, "The share of examples that are derived steady travel", within=(0.0, 0.9))
 
 
-def published_schedule(network: str) -> dict[str, Any]:
-    """The settings with which its authors trained a network, if they differ from ours."""
+def defaults_for(network: str, given: Container[str]) -> dict[str, Any]:
+    """The settings with which its authors trained a network. If `steps` is given, it takes the place of any epochs."""
     import yaml
 
-    return dict(yaml.safe_load(Path(__file__).with_name("schedules.yaml").read_bytes()).get(network, {}))
+    published = dict(yaml.safe_load(Path(__file__).with_name("schedules.yaml").read_bytes()).get(network, {}))
+    return published | {"network": network} | ({"epochs": 0} if "steps" in given else {})

@@ -1,5 +1,6 @@
-"""The error on people whom training never sees."""
+"""People whom training never sees, and the error on them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,29 @@ from hpttp_ros.models.body_frame import to_body_frame
 from hpttp_ros.models.predictor import Predictor
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.training.examples import Examples
-from hpttp_ros.training.people import People
+from hpttp_ros.training.people import People, Take, long_enough
 
+HELD_OUT = 0.15  # of the people, or of a lone person's time
 EXAMPLES = 2000  # in all, shared evenly between people
 BATCH = 128
+
+
+def hold_out(people: People, seed: int) -> tuple[People, People]:
+    """Whole people are held out. Of a lone person, the end of their time is."""
+    if len(people) > 1:
+        held = np.random.default_rng(seed).permutation(sorted(people))[: max(1, round(HELD_OUT * len(people)))].tolist()
+        return {name: people[name] for name in people if name not in held}, {name: people[name] for name in held}
+    ((name, takes),) = people.items()
+    sizes = np.array([len(take.run.stamps) for take in takes])
+    cuts = (round((1 - HELD_OUT) * sizes.sum()) - (sizes.cumsum() - sizes)).clip(0)
+    earlier, later = _cut(takes, (slice(cut) for cut in cuts)), _cut(takes, (slice(cut, None) for cut in cuts))
+    if not (earlier and later):
+        raise HpttpError(f"{name} is too short to both train and validate on: give more recordings")
+    return {name: earlier}, {f"{name} (later)": later}
+
+
+def _cut(takes: list[Take], parts: Iterable[slice]) -> list[Take]:
+    return [take for take in map(Take.part, takes, parts) if long_enough(take.run)]
 
 
 class Errors(NamedTuple):

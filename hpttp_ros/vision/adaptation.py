@@ -9,14 +9,13 @@ from torch import Tensor, nn
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.models.gradient_steps import FUSED, mixed_precision
 from hpttp_ros.skeleton.anatomy import mirror_order
 from hpttp_ros.vision.consensus import consensus
 from hpttp_ros.vision.crops import Frame
 from hpttp_ros.vision.estimator import Estimator
 from hpttp_ros.vision.heatmaps import heatmap_loss
-from hpttp_ros.vision.precision import mixed_precision
 from hpttp_ros.vision.settings import AdaptationSettings
-from hpttp_ros.vision.training import adam, unfreeze
 from hpttp_ros.vision.views import Views
 
 SURE = 0.3  # the confidence from which the trained estimator's joints teach, and are a yardstick
@@ -36,8 +35,8 @@ class Adaptation:
         self._rng = np.random.default_rng(seed)
         learners = (self.estimator.encoder, self.estimator.keypoint_head, self.estimator.reconstruction)
         layers = [layer for part in learners if part for layer in part.modules()]
-        self._weights = unfreeze(self.estimator, [x for x in layers if isinstance(x, nn.Conv2d | nn.ConvTranspose2d)])
-        self._optimizer = adam(self._weights, settings.adaptation_rate)
+        weights = self.estimator.unfreeze([x for x in layers if isinstance(x, nn.Conv2d | nn.ConvTranspose2d)])
+        self._optimizer = torch.optim.Adam(weights, settings.adaptation_rate, fused=FUSED)
 
     def step(self, target: Frame, sources: Sequence[Frame]) -> bool:
         """Online: learn from the newest frame, paired with some of those seen so far. False if the step was undone."""

@@ -18,7 +18,7 @@ def save_estimator(estimator: Estimator, path: Path) -> None:
 def load_estimator(path: Path | str) -> Estimator:
     """On the CPU, frozen and in evaluation mode."""
     try:
-        weights, description = read_tensors(path := Path(path), KIND)
+        weights, description = read_tensors(path := Path(path).expanduser(), KIND)
     except HpttpError as error:
         raise HpttpError(str(error).replace("hpttp train", "hpttp train-estimator")) from error
     try:

@@ -26,9 +26,7 @@ def read_coco(path: Path, split: str, images: Path | None = None) -> LabelledPic
 
     They lie in the folder or zip file `images`; by default, for NAME.json, in NAME.zip, in NAME/ or beside it.
     """
-    images = images or next(
-        place for place in (path.with_suffix(".zip"), path.with_suffix(""), path.parent) if place.exists()
-    )
+    images = images or next(filter(Path.exists, (path.with_suffix(".zip"), path.with_suffix(""))), path.parent)
     try:
         coco = json.loads(path.read_bytes())
         listed = {image["id"]: image for image in coco["images"] if image.get("split", split) == split}
@@ -39,6 +37,8 @@ def read_coco(path: Path, split: str, images: Path | None = None) -> LabelledPic
             if label["image_id"] in listed and label["category_id"] in orders and not label.get("iscrowd")
             if np.isfinite(points := _points(label["keypoints"])[orders[label["category_id"]]]).any()
         ]
+        if not listed:
+            raise HpttpError(f"{path} has no picture whose split is {split}: give another file, or change its splits")
         if not labels:
             raise HpttpError(f"{path} labels no joint in a {split} picture: joints need names such as left_shoulder")
         if len(labels) > MOST_PICTURES:
@@ -48,6 +48,8 @@ def read_coco(path: Path, split: str, images: Path | None = None) -> LabelledPic
         labels.sort(key=lambda entry: (entry[0].get("frame", 0), str(entry[0]["file_name"])))
         with _opened(images) as read:
             return LabelledPictures(path.stem, BODY13, [_picture(read, *entry) for entry in labels])
+    except HpttpError:
+        raise
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise HpttpError(
             f"{path} is not a COCO keypoints file ({type(error).__name__}: {error}): it needs images, categories "

@@ -5,11 +5,11 @@ import torch
 from torch.nn import functional
 
 from hpttp_ros.arrays import Array
+from hpttp_ros.models.gradient_steps import mixed_precision
 from hpttp_ros.skeleton.anatomy import mirror_order
 from hpttp_ros.vision.crops import Frame
 from hpttp_ros.vision.estimator import Estimator
 from hpttp_ros.vision.heatmaps import peaks
-from hpttp_ros.vision.precision import mixed_precision
 from hpttp_ros.vision.views import Views
 
 _TO_CROP = np.array([np.diag([side * scale, scale, 1]) for scale in (0.85, 1, 1.15) for side in (1, -1)])

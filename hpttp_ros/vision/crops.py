@@ -4,7 +4,7 @@ In a picture and in a crop alike, (0, 0) is the centre of the top-left pixel.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -13,6 +13,13 @@ from hpttp_ros.arrays import Array
 
 CROP_SIZE = 128
 MARGIN = 1.25
+_AFFINE: Any = 0  # by number, as Ubuntu 22.04's Pillow has neither Image.Transform nor Image.Resampling
+_BILINEAR: Any = 2
+
+
+def warp(image: Image.Image, side: int, to_image: Sequence[float]) -> Image.Image:
+    """A square, black where the image ends. `to_image` is the two rows of the affine map from its pixels."""
+    return image.transform((side, side), _AFFINE, to_image, _BILINEAR)
 
 
 class Window(NamedTuple):
@@ -39,8 +46,7 @@ class Window(NamedTuple):
             return np.zeros((CROP_SIZE, CROP_SIZE, 3), np.uint8)
         step = self.side / CROP_SIZE / block
         to_part = (step, 0, (self.left - left) / block, 0, step, (self.top - top) / block)
-        image = Image.fromarray(part).reduce(block)
-        return np.array(image.transform((CROP_SIZE,) * 2, Image.Transform.AFFINE, to_part, Image.Resampling.BILINEAR))
+        return np.array(warp(Image.fromarray(part).reduce(block), CROP_SIZE, to_part))
 
     def to_picture(self, points: Array) -> Array:
         """(..., 2) crop pixels as picture pixels."""

@@ -1,5 +1,6 @@
 """The keypoint estimator of Test-Time Personalization (Li et al., NeurIPS 2021), and its three comparisons."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -120,6 +121,15 @@ class Estimator(nn.Module):
         """What keeps its ImageNet weights for good."""
         stem = self.encoder.resnet.stem() if self.spec.sizes.fixed_stem else []
         return stem + ([self.reconstruction.vgg] if self.reconstruction else [])
+
+    def unfreeze(self, parts: Iterable[nn.Module]) -> list[nn.Parameter]:
+        """Lets those parts learn, and no others. Returns their weights."""
+        self.requires_grad_(False)
+        for part in parts:
+            part.requires_grad_(True)
+        for part in self.fixed_parts():
+            part.requires_grad_(False)
+        return [weight for weight in self.parameters() if weight.requires_grad]
 
 
 def _small(layer: nn.Conv2d | nn.ConvTranspose2d | nn.Linear) -> nn.Conv2d | nn.ConvTranspose2d | nn.Linear:

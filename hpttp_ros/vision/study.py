@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,6 +88,15 @@ class Study:
         began = time.process_time()
         self._undone += not step(*frames)
         self._seconds["step"].append(time.process_time() - began)
+
+
+def online_gains(summary: Mapping[str, Any]) -> dict[str, dict[str, float]]:
+    """By frames seen, for each run of a summary that learnt as the frames came."""
+    return {
+        title: run["gain_by_frames_seen"]
+        for title, run in summary["runs"].items()
+        if title.startswith(("online", "ahead"))
+    }
 
 
 def _summary(marks: dict[str, Array], plain: dict[str, Array], joint_names: tuple[str, ...]) -> dict[str, Any]:

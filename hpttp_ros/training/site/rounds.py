@@ -19,7 +19,7 @@ from hpttp_ros.training.curriculum import Curriculum
 from hpttp_ros.training.loop import Trainer, Watch
 from hpttp_ros.training.people import read_people
 from hpttp_ros.training.recipe import Trained, load_trained, prepare, untrained
-from hpttp_ros.training.settings import FINE_TUNING, RobotTrainingSettings, published_schedule
+from hpttp_ros.training.settings import FINE_TUNING, RobotTrainingSettings, defaults_for
 from hpttp_ros.training.site.buffer import Buffer
 from hpttp_ros.training.site.judge import Verdict
 from hpttp_ros.training.site.rehearsal import Rehearsal
@@ -65,7 +65,7 @@ class Rounds:
         assert self.recordings
         deployed, (predictor, *_) = self._load(in_use)
         if network := self._chosen.get("network"):
-            settings = self._settings(published_schedule(network) | ({"epochs": 0} if "steps" in self._chosen else {}))
+            settings = self._settings(defaults_for(network, self._chosen))
             predictor = untrained(replace(predictor.spec, network=network), settings.seed)
         else:
             settings = self._settings(FINE_TUNING)

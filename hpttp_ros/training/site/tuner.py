@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from threading import Event
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.errors import HpttpError
+from hpttp_ros.errors import HpttpError, in_words
 from hpttp_ros.models.folder import ModelFolder
+from hpttp_ros.personalization.profile_folder import ProfileFolder
 from hpttp_ros.training.loop import Watch
 from hpttp_ros.training.recipe import Trained
 from hpttp_ros.training.site.buffer import Buffer
@@ -38,9 +40,16 @@ class Tuner:
     """Call it from one thread, and `tick` it now and then. Only that thread changes which model is in use."""
 
     def __init__(
-        self, settings: TrainerSettings, folder: ModelFolder, rounds: Rounds, say: Callable[[str], None]
+        self,
+        settings: TrainerSettings,
+        folder: ModelFolder,
+        rounds: Rounds,
+        say: Callable[[str], None],
+        profile_folder: str = "",
     ) -> None:
         self._settings, self.folder, self._rounds, self._say = settings, folder, rounds, say
+        self._profiles = ProfileFolder(profile_folder) if profile_folder else None
+        self._profile_files: set[str] = set()
         self._worker = ThreadPoolExecutor(1)
         self._round: _Round | None = None
         self._candidate: Trained | None = None  # one that has passed
@@ -78,7 +87,7 @@ class Tuner:
             try:
                 self._conclude(*outcome.result())
             except Exception as error:  # the next round may fare better, and the forecaster is not affected
-                self.problem = str(error) if isinstance(error, HpttpError) else f"{type(error).__name__}: {error}"
+                self.problem = in_words(error)
         if self.running and not (self._round or self._candidate):
             self._begin_if_due()
 
@@ -152,10 +161,18 @@ class Tuner:
                 self.promote()
 
     def _heed_the_user(self) -> None:
-        """Whoever rolled back, or chose the shipped model, does not want that undone by the next round."""
+        """The next round must not undo an erasure, a roll back or the choice of the shipped model."""
+        self._notice_erased()
         if (current := self.folder.current()) != self._in_use:
             self._in_use = current
             self._say(f"the model in use was changed: {self.stop()}")
+
+    def _notice_erased(self) -> None:
+        """While no forecaster runs, nobody announces an erasure."""
+        with suppress(HpttpError):  # an unreadable folder is the forecaster's to report
+            known, self._profile_files = self._profile_files, self._profiles.files() if self._profiles else set()
+            if known - self._profile_files:
+                self.forget()
 
     def _drop_round(self) -> None:
         if self._round:

@@ -16,6 +16,7 @@ from hpttp_ros.skeleton.layouts import BODY13, LAYOUTS
 from hpttp_ros.skeleton.mapping import JointMapping
 from hpttp_ros.vision.camera.figure import in_view, silhouettes
 from hpttp_ros.vision.camera.model_files import Model
+from hpttp_ros.vision.crops import warp
 
 LIKELY = 0.5  # the score from which a face or a body counts, and a heatmap is believed
 MARGIN = 1.25  # a region's side, in diameters of the circle around the body
@@ -45,8 +46,7 @@ class Region(NamedTuple):
         """[side, side, 3] from 0 to 1, black outside the image."""
         corner, right, below = self.to_image(np.array([[0, 0], [1 / side, 0], [0, 1 / side]]))
         matrix = np.stack([right - corner, below - corner, corner], axis=1).ravel().tolist()
-        picture = image.transform((side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
-        return np.asarray(picture, np.float32) / 255
+        return np.asarray(warp(image, side, matrix), np.float32) / 255
 
 
 class Pose(NamedTuple):
@@ -82,13 +82,6 @@ class Detector:
         self._anchors = np.concatenate(
             [np.repeat((np.indices((cells, cells)).T.reshape(-1, 2) + 0.5) / cells, n, axis=0) for cells, n in ANCHORS]
         )
-
-    def detect(self, colour: Array) -> list[Pose]:
-        """Everyone in a still [height, width, 3] RGB image of bytes, the clearest first."""
-        image, people = Image.fromarray(colour), list[Pose]()
-        for window in windows(*image.size):
-            people += self.search(image, window, people)
-        return people
 
     def search(self, image: Image.Image, window: Region, known: Sequence[Pose]) -> list[Pose]:
         """The people in a window who are not among those known."""

@@ -1,6 +1,5 @@
 """The process that personalizes. A thread would hold Python's lock against the frames, and share their priority."""
 
-import os
 import signal
 from collections import deque
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from hpttp_ros.models.devices import choose_device
+from hpttp_ros.priority import give_way
 from hpttp_ros.vision.adaptation import Adaptation
 from hpttp_ros.vision.camera.settings import FrontEndSettings
 from hpttp_ros.vision.checkpoint import load_estimator
@@ -17,7 +17,6 @@ from hpttp_ros.vision.crops import Frame
 from hpttp_ros.vision.estimator import Estimator
 
 BUFFER = 64  # frames kept of each person
-NICENESS = 10
 
 
 class Lesson(NamedTuple):
@@ -61,7 +60,7 @@ def learn(settings: FrontEndSettings, connection: Connection, memory: Any) -> No
     torch.set_num_threads(settings.threads)
     torch.set_flush_denormal(True)
     pupils = Pupils(settings, memory)
-    os.nice(NICENESS)
+    give_way(wholly=False)  # what it learns is of use only while that person is there
     with suppress(EOFError, ConnectionError):
         while True:
             connection.send(pupils.take(connection.recv()))
