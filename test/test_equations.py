@@ -16,7 +16,8 @@ from hpttp_ros.models.predictor import Predictor
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.models.teacher import Teacher
 from hpttp_ros.personalization import discrepancy as queueing
-from hpttp_ros.personalization.pupil import Pupil
+from hpttp_ros.personalization.pupil import Pupil, Tutor
+from hpttp_ros.personalization.separate import Separate
 from hpttp_ros.settings import ForecasterSettings, ViewSettings
 from hpttp_ros.training.augmenter import action_loss, augmenter_loss, discrepancy, sameness
 from hpttp_ros.training.helper import helper_loss
@@ -91,13 +92,20 @@ def models():
     return predictor, Teacher(helper, Shifts())
 
 
-def new_pupil(**settings):
-    return Pupil(*models(), ForecasterSettings(**{"hpttp_rate": 0.5} | settings))
+class OnlyPupil(Pupil):
+    """With its tutor and its networks at hand."""
+
+    def __init__(self, **settings):
+        super().__init__(0, 0, settings := ForecasterSettings(**{"hpttp_rate": 0.5} | settings))
+        predictor, teacher = models()
+        (copies := Separate(predictor, teacher.helper)).reset(0)
+        self.predictor, self.helper = copies._predictors[0].model, copies._helpers[0].model
+        self.tutor = Tutor(copies, teacher.augmenters, settings)
 
 
 def study(pupil, stamp):
     """Show it the window that belongs to this stamp."""
-    pupil.study(stamp, torch.tensor(window := random(stamp, 10, 13, 3))[None], SEEN)
+    pupil.tutor.teach(stamp, [pupil], torch.tensor(window := random(stamp, 10, 13, 3))[None], SEEN)
     return window
 
 
@@ -108,7 +116,7 @@ def review(pupil, stamp, truth=None):
 
 
 def primed(**settings):
-    pupil = new_pupil(**settings)
+    pupil = OnlyPupil(**settings)
     study(pupil, 0)
     review(pupil, 0)
     return pupil
@@ -213,8 +221,8 @@ def test_eq_11_is_the_symmetric_divergence_of_distances_whatever_their_scale():
 @pytest.mark.parametrize(("dynamic", "steps"), [(True, 1), (False, 1), (True, 3)])
 def test_algorithm_2_over_a_stream_equals_the_same_in_numpy(dynamic, steps):
     """Eqs. 9 to 14 together, with each truth two windows late and two rollbacks."""
-    pupil = new_pupil(hpttp_dynamic=dynamic, hpttp_steps=steps, hpttp_queue=4, hpttp_neighbours=2, hpttp_rollback=4)
-    trained = np.zeros(FUTURE), offsets_of(pupil.teacher.helper), 2.0
+    pupil = OnlyPupil(hpttp_dynamic=dynamic, hpttp_steps=steps, hpttp_queue=4, hpttp_neighbours=2, hpttp_rollback=4)
+    trained = np.zeros(FUTURE), offsets_of(pupil.helper), 2.0
     (theta, psi, gain), updates, waiting, queue = trained, 0, {}, []
     for stamp in range(12):
         if stamp >= 2:
@@ -235,9 +243,9 @@ def test_algorithm_2_over_a_stream_equals_the_same_in_numpy(dynamic, steps):
             psi, gain, updates = 0.95 * psi + 0.05 * theta, 0.95 * gain + 0.05, updates + 1
         assert (pupil.updates, len(pupil.queue)) == (updates, len(queue))
         assert_allclose(offsets_of(pupil.predictor), theta, atol=1e-6)
-        assert_allclose(offsets_of(pupil.teacher.helper), psi, atol=1e-6)
-        assert pupil.teacher.helper.network.gain == pytest.approx(gain, rel=1e-5)
-        assert pupil.teacher.helper.network.count == 7
+        assert_allclose(offsets_of(pupil.helper), psi, atol=1e-6)
+        assert pupil.helper.network.gain == pytest.approx(gain, rel=1e-5)
+        assert pupil.helper.network.count == 7
 
 
 def test_the_defaults_are_the_papers():
@@ -248,16 +256,16 @@ def test_the_defaults_are_the_papers():
 
 
 def test_eq_12_never_exceeds_the_base_rate():
-    pupil = new_pupil()
+    pupil = OnlyPupil()
     truth = np.tile(study(pupil, 0)[-1] ** 3, (2, 1, 1))
     truth[0, 0] += 1  # the whole miss lies at one point, quite unlike the disagreement
     review(pupil, 0, truth)
-    psi, window = offsets_of(pupil.teacher.helper), study(pupil, 1)
+    psi, window = offsets_of(pupil.helper), study(pupil, 1)
     assert_allclose(offsets_of(pupil.predictor), -0.5 * slope(window[-1] ** 3, label_of(window, psi)), atol=1e-6)
 
 
 def test_there_is_no_step_until_some_future_has_arrived_to_its_end():
-    pupil = new_pupil()
+    pupil = OnlyPupil()
     study(pupil, 0)
     study(pupil, 1)
     review(pupil, 0, np.float32([np.zeros((13, 3)), np.full((13, 3), np.nan)]))
@@ -265,7 +273,7 @@ def test_there_is_no_step_until_some_future_has_arrived_to_its_end():
     study(pupil, 2)
     assert (pupil.updates, len(pupil.queue)) == (0, 0)
     assert not offsets_of(pupil.predictor).any()
-    assert_array_equal(offsets_of(pupil.teacher.helper), random(100, *FUTURE))
+    assert_array_equal(offsets_of(pupil.helper), random(100, *FUTURE))
 
 
 @pytest.mark.parametrize("dynamic", [True, False])
@@ -275,11 +283,11 @@ def test_a_step_that_is_not_finite_is_skipped(fault, dynamic):
     if fault == "window":
         window[0, -1, 0, 0] = torch.inf
     elif fault == "label":
-        pupil.teacher.helper.network.offsets.data[0, 0, 0] = torch.nan
+        pupil.helper.network.offsets.data[0, 0, 0] = torch.nan
     else:
         pupil.predictor.network.offsets.register_hook(lambda gradient: gradient / 0)
-    pupil.study(1, window, SEEN)
-    assert (pupil.updates, pupil.teacher.helper.network.gain) == (0, 2)
+    pupil.tutor.teach(1, [pupil], window, SEEN)
+    assert (pupil.updates, pupil.helper.network.gain) == (0, 2)
     assert not offsets_of(pupil.predictor).any()
 
 
