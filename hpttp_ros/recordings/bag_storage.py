@@ -1,17 +1,17 @@
-"""Finds and opens the files in which a bag is stored, and saves what it can of those cut short."""
+"""Finds and opens the files in which a bag is stored."""
 
 import re
 import shutil
-import struct
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
 
 import yaml
 from rosbags import rosbag1, rosbag2
+
+from hpttp_ros.recordings.mcap_repair import copy_whole_records, is_cut_short
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -23,10 +23,6 @@ Warn = Callable[[str], None]
 
 _STORED = re.compile(r"(?!\.)(.+?)(?:_(\d+))?\.(?:mcap|db3)(?:\.zstd)?")  # a bag's name, and the file's number
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_MCAP = b"\x89MCAP0\r\n"
-_RECORD = struct.Struct("<BQ")  # an mcap record's kind and length
-_CHUNK_HEAD = struct.Struct("<28xI8x")  # the length of its compression's name, then, if that is 0, of its records
-_FOOTER, _CHUNK, _DATA_END = 0x02, 0x06, 0x0F
 
 
 def is_bag_folder(path: Path) -> bool:
@@ -81,38 +77,14 @@ def open_storage(file: Path, warn: Warn) -> Iterator[rosbag1.Reader | rosbag2.Re
             with zstd.open(file) as source, plain.open("wb") as target, suppress(EOFError):  # shows below
                 shutil.copyfileobj(source, target)
             file = plain
-        if file.suffix == ".mcap" and _is_cut_short(file):
+        if file.suffix == ".mcap" and is_cut_short(file):
             mended = Path(folder, "mended", file.name)
             mended.parent.mkdir()
             with file.open("rb") as source, mended.open("wb") as target:
-                _copy_whole_records(source, target)
+                copy_whole_records(source, target)
             warn(f"{name} is cut short, and its last messages are lost: copy it again, or try `mcap recover`")
             file = mended
         if (journal := file.with_name(f"{file.name}-wal")).is_file() and journal.stat().st_size:
             warn(f"the last messages are still in {journal.name}: run `sqlite3 {name} 'PRAGMA wal_checkpoint'`")
         with rosbag1.Reader(file) if file.suffix == ".bag" else rosbag2.Reader(file) as reader:
             yield reader
-
-
-def _is_cut_short(file: Path) -> bool:
-    with file.open("rb") as source:
-        start = source.read(len(_MCAP))
-        source.seek(max(0, file.stat().st_size - len(_MCAP)))
-        return start == _MCAP != source.read()
-
-
-def _copy_whole_records(source: BinaryIO, target: BinaryIO) -> None:
-    """Write an mcap file with no index, from the start of one."""
-    end = source.seek(0, 2)
-    source.seek(0)
-    target.write(source.read(len(_MCAP)))
-    while len(head := source.read(_RECORD.size)) == _RECORD.size:
-        kind, length = _RECORD.unpack(head)
-        left = end - source.tell()
-        if kind in (0, _FOOTER, _DATA_END):  # a power cut leaves zeros
-            break
-        if length <= left:
-            target.write(head + source.read(length))
-        elif kind != _CHUNK or left < _CHUNK_HEAD.size or any(_CHUNK_HEAD.unpack(source.read(_CHUNK_HEAD.size))):
-            break  # but a chunk that is not compressed holds plain records, with which the loop goes on
-    target.write(_RECORD.pack(_FOOTER, 20) + bytes(20) + _MCAP)

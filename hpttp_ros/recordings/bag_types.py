@@ -1,6 +1,6 @@
 """Turns a bag's bytes into messages, with no message package and whether or not the bag holds definitions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -13,6 +13,18 @@ from rosbags.typesys.store import Typestore
 from hpttp_ros.messages.trackers import releases_of
 
 CLOUD, TRANSFORMS = "sensor_msgs/msg/PointCloud2", "tf2_msgs/msg/TFMessage"
+# Alike in every release of ROS 2, and all that most bags need: loading every stock message takes 0.1 s.
+_COMMON = {
+    "std_msgs/msg/Header": "builtin_interfaces/Time stamp; string frame_id",
+    "sensor_msgs/msg/PointField": "string name; uint32 offset; uint8 datatype; uint32 count",
+    CLOUD: "std_msgs/Header header; uint32 height; uint32 width; PointField[] fields; bool is_bigendian; "
+    "uint32 point_step; uint32 row_step; uint8[] data; bool is_dense",
+    "geometry_msgs/msg/Vector3": "float64 x; float64 y; float64 z",
+    "geometry_msgs/msg/Quaternion": "float64 x; float64 y; float64 z; float64 w",
+    "geometry_msgs/msg/Transform": "Vector3 translation; Quaternion rotation",
+    "geometry_msgs/msg/TransformStamped": "std_msgs/Header header; string child_frame_id; Transform transform",
+    TRANSFORMS: "geometry_msgs/TransformStamped[] transforms",
+}
 
 
 @cache
@@ -31,8 +43,10 @@ def deserialize(raw: bytes, connection: Connection, ros1: bool) -> Any:
 
 def _readers(connection: Connection, ros1: bool) -> Iterator[Callable[[bytes, str], object]]:
     name, definition = connection.msgtype, connection.msgdef
-    alike_everywhere = name in (CLOUD, TRANSFORMS) and not ros1
-    if definition.format == MessageDefinitionFormat.MSG and not alike_everywhere:
+    if name in _COMMON and not ros1:
+        yield _common_types().deserialize_cdr
+        return
+    if definition.format == MessageDefinitionFormat.MSG:
         recorded = _recorded_types(name, definition.data)
         yield recorded.deserialize_ros1 if ros1 else recorded.deserialize_cdr
     if not ros1:
@@ -49,9 +63,19 @@ _releases = cache(releases_of)
 @cache
 def tracker_types(package: str, release: int = 0) -> Typestore:
     """The stock messages, and those of a tracker's package."""
-    store, types = get_typestore(Stores.ROS2_HUMBLE), {}
-    for name, text in _releases(package)[release].items():
-        types.update(get_types_from_msg(text, f"{package}/msg/{name}"))
+    texts = {f"{package}/msg/{name}": text for name, text in _releases(package)[release].items()}
+    return _extended(Stores.ROS2_HUMBLE, texts)
+
+
+@cache
+def _common_types() -> Typestore:
+    return _extended(Stores.EMPTY, {name: text.replace("; ", "\n") for name, text in _COMMON.items()})
+
+
+def _extended(stock: Stores, texts: Mapping[str, str]) -> Typestore:
+    store, types = get_typestore(stock), {}
+    for name, text in texts.items():
+        types.update(get_types_from_msg(text, name))
     store.register(types)
     return store
 

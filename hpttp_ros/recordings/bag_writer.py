@@ -12,7 +12,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from hpttp_ros.arrays import Array
 from hpttp_ros.messages.cloud import encode_skeletons, make_cloud
 from hpttp_ros.messages.stamps import stamp_fields
-from hpttp_ros.recordings.bag_file import CLOUD, message_types
+from hpttp_ros.recordings.bag_types import CLOUD, message_types
 from hpttp_ros.recordings.recording import Recording
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.layouts import joint_names_of
