@@ -4,6 +4,7 @@ from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
 from hpttp_ros.evaluation.metrics import aligned_distances, bone_length_errors, distances, percent_within
+from hpttp_ros.evaluation.rotations import best_rotations
 from hpttp_ros.recordings.simulated import simulate_straight_walk
 from hpttp_ros.skeleton.layouts import BODY13
 
@@ -36,6 +37,17 @@ def test_p_mpjpe_is_what_a_search_over_rotations_finds_on_the_seen_joints(mirror
     _, scaled = aligned_distances(forecast, truth)
     np.testing.assert_allclose(scaled[:10], misses(min(searches, key=lambda found: found.fun).x), atol=1e-4)
     assert np.isnan(scaled[10:]).all()
+
+
+@pytest.mark.parametrize("spread", [(1, 1, 1), (1, 0.3, 0.1), (1, 0.1, 0), (1, 1e-4, 1e-5), (1, 0, 0), (0, 0, 0)])
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_the_best_rotation_is_found_even_for_flat_thin_or_mirrored_points(spread, mirror):
+    left, right = (Rotation.random(200, seed).as_matrix() for seed in (0, 1))
+    stretch = np.multiply(spread, [1, 1, mirror])
+    rotations = best_rotations(covariance := left * stretch @ right)
+    np.testing.assert_allclose(rotations @ rotations.swapaxes(1, 2) - np.eye(3), 0, atol=1e-7)
+    np.testing.assert_allclose(np.linalg.det(rotations), 1)
+    np.testing.assert_allclose((rotations * covariance).sum(axis=(1, 2)), stretch.sum(), atol=1e-8)
 
 
 def test_two_joints_are_too_few_to_align():

@@ -79,6 +79,21 @@ def test_a_long_recording_is_scored_whole_but_not_held_whole():
     assert most < 30 * RATE
 
 
+def test_frames_do_not_pile_up_while_their_stamps_stand_still():
+    alive, most = weakref.WeakValueDictionary(), 0
+
+    def steps():
+        nonlocal most
+        *frames, last = glide(3, lambda t: t)
+        for number, frame in enumerate(frames + 1000 * [last]):
+            alive[number] = forecast = straight_on(frame.stamp, frame.people[1], 0.0)
+            most = max(most, len(alive))
+            yield Step(frame, {"still": {1: forecast}})
+
+    assert summary_of(steps())["forecasts"] == RATE + 1
+    assert most < 500
+
+
 def test_a_forecast_is_read_between_its_stamps_and_against_its_radius():
     steps = [Step(f, {"hasty": {1: straight_on(f.stamp, f.people[1], 1.2, 0.1)}}) for f in glide(6, lambda t: t)]
     means = summary_of(steps)["methods"]["hasty"]
@@ -169,6 +184,15 @@ def test_the_worst_moments_are_distinct_events_with_the_worst_first():
     assert all(abs(one.seconds - 5) > 3 for one in scores.worst[2:])
     figure = scores.worst[0].figure
     np.testing.assert_allclose((figure.expected - figure.true)[:, 0], 0.9, atol=1e-3)
+
+
+def test_several_bad_moments_in_a_few_seconds_are_all_among_the_worst():
+    speeds, scores = {2 * RATE: 1.3, 6 * RATE: 1.5}, Scores(BODY13, "hasty")
+    frames = enumerate(glide(8, lambda t: t))
+    scores.add(
+        RECORDING, (Step(f, {"hasty": {1: straight_on(f.stamp, f.people[1], speeds.get(n, 1.0))}}) for n, f in frames)
+    )
+    np.testing.assert_allclose([(one.error_mm, one.seconds) for one in scores.worst[:2]], [(500, 6), (300, 2)], 1e-3)
 
 
 def test_too_short_a_recording_says_so():

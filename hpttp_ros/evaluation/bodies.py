@@ -1,13 +1,13 @@
 """Who is who in the truth. It keeps apart from the forecaster's own tracking, whose mistakes must count as error."""
 
-from collections.abc import Hashable
-from itertools import count
+import math
+from collections.abc import Hashable, Sequence
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from hpttp_ros.arrays import Array
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.skeleton.mapping import JointMapping
 from hpttp_ros.tracking.gates import gate, middle
@@ -16,6 +16,8 @@ from hpttp_ros.tracking.resampling import MAX_GAP, TOLERANCE
 _REACH = 0.8  # m from one sighting to the next, within which they may be one body whatever their ids
 _ID_CREDIT = 0.3  # m by which a sighting under the same id counts as nearer
 
+Places = dict[Hashable, list[float]]  # x and y by a frame's keys, NaN for someone with no joint seen
+
 
 class Body(NamedTuple):
     number: int
@@ -23,46 +25,45 @@ class Body(NamedTuple):
     since: float  # a stamp less this is the time for which that name has been in view, absences aside
 
 
-class _Sighting(NamedTuple):
-    stamp: float
-    key: Hashable
-    place: Array
+def places_in(frames: Sequence[Frame], to_body: JointMapping) -> list[Places]:
+    """Where on the ground everyone is. Many frames take hardly longer than one."""
+    everyone = [joints for frame in frames for joints in frame.people.values()]
+    places = iter(middle(gate(to_body(np.array(everyone))))[:, :2].tolist() if everyone else [])
+    return [dict(zip(frame.people, islice(places, len(frame.people)), strict=True)) for frame in frames]
 
 
 class Follower:
     """Follows bodies through frames in which ids are missing, change or swap."""
 
-    def __init__(self, to_body: JointMapping) -> None:
-        self._to_body, self._numbers = to_body, count(1)
-        self._last: dict[Body, _Sighting] = {}
+    def __init__(self) -> None:
+        self._numbers = count(1)
+        self._last: dict[Body, tuple[float, Hashable, list[float]]] = {}  # its stamp, key and place
         self._watched: dict[Hashable, float] = {}  # s, by name
 
-    def bodies_in(self, frame: Frame) -> dict[Hashable, Body]:
+    def bodies_in(self, frame: Frame, places: Places) -> dict[Hashable, Body]:
         """By the frame's keys. Someone who is listed with no joint seen is known only by their id."""
-        for body, last in list(self._last.items()):
-            if frame.jumped or not 0 <= frame.stamp - last.stamp <= MAX_GAP + TOLERANCE:
+        for body, (stamp, _, _) in list(self._last.items()):
+            if frame.jumped or not 0 <= frame.stamp - stamp <= MAX_GAP + TOLERANCE:
                 del self._last[body]
-                if frame.named and last.stamp > body.since:
-                    self._watched[body.name] = last.stamp - body.since
-        if not frame.people:
-            return {}
-        places = middle(gate(self._to_body(np.array(list(frame.people.values())))))[:, :2]
-        bodies = self._continued(frame, places)
-        for key, place in zip(frame.people, places, strict=True):
-            if not np.isnan(place).any():
-                bodies[key] = bodies.get(key) or self._newcomer(frame, key)
-                self._last[bodies[key]] = _Sighting(frame.stamp, key, place)
+                if frame.named and stamp > body.since:
+                    self._watched[body.name] = stamp - body.since
+        bodies = self._continued(places, _ID_CREDIT if frame.named else 0.0)
+        for key, place in places.items():
+            if not math.isnan(place[0]):
+                bodies[key] = body = bodies.get(key) or self._newcomer(frame, key)
+                self._last[body] = frame.stamp, key, place
         return bodies
 
-    def _continued(self, frame: Frame, places: Array) -> dict[Hashable, Body]:
-        if not self._last:
+    def _continued(self, places: Places, credit: float) -> dict[Hashable, Body]:
+        if not (places and self._last):
             return {}
-        keys, bodies = list(frame.people), list(self._last)
-        _, last_keys, last_places = zip(*self._last.values(), strict=True)
-        cost = np.fmin(np.linalg.norm(places[:, None] - np.array(last_places), axis=-1), _REACH)
-        if frame.named:
-            cost -= _ID_CREDIT * np.array([[key == last for last in last_keys] for key in keys])
-        return {keys[i]: bodies[j] for i, j in zip(*linear_sum_assignment(cost), strict=True) if cost[i, j] < _REACH}
+        keys, bodies, lasts = list(places), list(self._last), self._last.values()
+        cost = [  # in this order, `min` takes the reach for a distance of NaN
+            [min(_REACH, math.dist(place, last)) - credit * (key == last_key) for _, last_key, last in lasts]
+            for key, place in places.items()
+        ]
+        rows, columns = linear_sum_assignment(cost)
+        return {keys[i]: bodies[j] for i, j in zip(rows.tolist(), columns.tolist(), strict=True) if cost[i][j] < _REACH}
 
     def _newcomer(self, frame: Frame, key: Hashable) -> Body:
         number = next(self._numbers)

@@ -1,6 +1,6 @@
 """The times ahead at which forecasts are scored, and forecasts read at those times."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,21 +25,21 @@ class Future(NamedTuple):
 
 def at_horizons(forecasts: Sequence[Forecast | None], stamps: Array, still: Future) -> Future:
     """The forecasts made at the stamps. One that is missing counts as `still`, with a radius of nothing."""
-    pose, path = still.pose.copy(), still.path.copy()
-    pose_radius, path_radius = np.zeros(pose.shape[:-1]), np.zeros(path.shape[:-1])
-    answered = [forecast is not None for forecast in forecasts]
+    pose, path = still.pose.copy("K"), still.path.copy("K")
+    pose_radius, path_radius = np.zeros_like(pose[..., 0]), np.zeros_like(path[..., 0])
+    answered = np.array([forecast is not None for forecast in forecasts])
     if given := [forecast for forecast in forecasts if forecast is not None]:
-        # Laid end to end on one timeline, they are all read in one call.
-        starts = _APART * np.arange(len(given))
-        shifts = starts - stamps[answered]
-
-        def read(timeline: str, values: str, horizons: Array) -> Array:
-            times = np.concatenate([getattr(one, timeline) + shift for one, shift in zip(given, shifts, strict=True)])
-            joined = np.concatenate([getattr(one, values) for one in given])
-            return resample(times, joined, starts[:, None] + horizons, max_gap=_APART / 2)
-
-        pose[answered] = read("stamps", "positions", POSE_HORIZONS)
-        pose_radius[answered] = read("stamps", "radius", POSE_HORIZONS)
-        path[answered] = read("path_stamps", "path", PATH_HORIZONS)
-        path_radius[answered] = read("path_stamps", "path_radius", PATH_HORIZONS)
+        read = _reader([one.stamps for one in given], stamps[answered], POSE_HORIZONS)
+        pose[answered] = read([one.positions for one in given])
+        pose_radius[answered] = read([one.radius for one in given])
+        read = _reader([one.path_stamps for one in given], stamps[answered], PATH_HORIZONS)
+        path[answered] = read([one.path for one in given])
+        path_radius[answered] = read([one.path_radius for one in given])
     return Future(pose, path, pose_radius, path_radius)
+
+
+def _reader(timelines: list[Array], stamps: Array, horizons: Array) -> Callable[[list[Array]], Array]:
+    """Laid end to end on one timeline, the forecasts are all read in one call."""
+    starts = _APART * np.arange(len(stamps))
+    times = np.concatenate(timelines) + np.repeat(starts - stamps, list(map(len, timelines)))
+    return lambda values: resample(times, np.concatenate(values), starts[:, None] + horizons, max_gap=_APART / 2)

@@ -1,10 +1,14 @@
-"""Errors between forecast and true poses, both [..., J, 3], in metres. NaN stands for "no truth", in and out."""
+"""Errors between forecast and true poses, both [..., J, 3], in metres. NaN stands for "no truth", in and out.
+
+Many poses are quickest in Fortran order, where NumPy's inner loops run over poses and not over three coordinates.
+"""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from hpttp_ros.arrays import Array
+from hpttp_ros.evaluation.rotations import best_rotations, inner
 from hpttp_ros.skeleton.anatomy import bones
 
 _SHORTEST_BONE = 1e-3  # m; below it, two joints are one point under two names
@@ -26,15 +30,14 @@ def aligned_distances(forecast: Array, truth: Array) -> tuple[Array, Array]:
 
     Umeyama's least squares, without reflections, on the joints with truth. It takes three to fix a rotation.
     """
+    forecast, truth = np.asfortranarray(forecast, float), np.asfortranarray(truth, float)
     seen = ~np.isnan(forecast + truth).any(axis=-1, keepdims=True)
     seen &= seen.sum(axis=-2, keepdims=True) >= 3
     source, target = _centred(forecast, seen), _centred(truth, seen)
-    left, stretch, right = np.linalg.svd(source.swapaxes(-1, -2) @ target)
-    handedness = np.sign(np.linalg.det(left @ right))
-    left[..., -1] *= handedness[..., None]
-    stretch[..., -1] *= handedness
-    turned = np.where(seen, source @ (left @ right), np.nan)
-    scale = stretch.sum(axis=-1) / np.maximum((source**2).sum(axis=(-2, -1)), 1e-12)
+    covariance = np.einsum("...ji,...jk", source, target)
+    rotation = np.asfortranarray(best_rotations(covariance))
+    scale = inner(rotation, covariance) / np.maximum(inner(source, source), 1e-12)
+    turned = np.where(seen, np.einsum("...ij,...jk", source, rotation), np.nan)
     return distances(turned, target), distances(scale[..., None, None] * turned, target)
 
 

@@ -11,6 +11,7 @@ from hpttp_ros.tracking.resampling import TOLERANCE, resample
 from hpttp_ros.tracking.runs import Run
 
 SETTLED = 1.0  # s for which someone must have been seen before their forecasts count
+STILL = "zero_velocity"  # the baseline that stands in for a missing forecast
 
 
 def scorable(run: Run, stamps: Array) -> Array:
@@ -34,7 +35,7 @@ class Moments:
     def baselines(self) -> dict[str, Future]:
         """The present pose, standing still or carried along a straight line."""
         velocities = {
-            "zero_velocity": np.zeros((len(self._stamps), 2)),
+            STILL: np.zeros((len(self._stamps), 2)),
             "constant_velocity": self.velocity(0.2),
             "smoothed_velocity": self.velocity(SETTLED),
         }
@@ -48,12 +49,12 @@ class Moments:
         return np.where(np.isnan(by_hips), by_all[:, :2], by_hips) / seconds
 
     def _carried(self, velocity: Array) -> Future:
-        level = np.pad(velocity, [(0, 0), (0, 1)])
-        pose = self._now + POSE_HORIZONS[:, None, None] * level[:, None, None]
+        level = np.column_stack([velocity, np.zeros(len(velocity))])
+        pose = np.add(self._now, POSE_HORIZONS[:, None, None] * level[:, None, None], order="F")
         return Future(pose, self._ground(self._now) + PATH_HORIZONS[:, None] * velocity[:, None])
 
     def _at(self, offsets: Array) -> Array:
-        return resample(*self._run, self._stamps[:, None] + offsets)
+        return resample(*self._run, self._stamps[:, None] + offsets).copy("F")  # the order that suits the metrics
 
     def _ground(self, joints: Array) -> Array:
         return np.asarray(joints[..., self._hips, :2].mean(axis=-2))

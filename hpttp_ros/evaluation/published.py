@@ -1,17 +1,18 @@
 """The node's `~/forecasts` and `~/paths`, read back so that they can be scored."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.evaluation.scoring import Step
+from hpttp_ros.evaluation.appearances import Step
+from hpttp_ros.evaluation.bodies import Places, places_in
 from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.messages.cloud import positions_of
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.skeleton.mapping import JointMapping
-from hpttp_ros.tracking.gates import gate, middle
 
 _NEAR = 1.0  # m from a body, beyond which a forecast is someone else's
 
@@ -41,8 +42,8 @@ class Pairing:
         self._numbers: dict[Hashable, int] = {}  # kept, for those whom a frame lists but does not see
 
     def __call__(self, frame: Frame, forecasts: Mapping[int, Forecast]) -> dict[Hashable, Forecast]:
-        places = {key: middle(gate(self._to_body(joints)))[:2] for key, joints in frame.people.items()}
-        seen = {key: place for key, place in places.items() if not np.isnan(place).any()}
+        (places,) = places_in([frame], self._to_body)
+        seen = {key: place for key, place in places.items() if not math.isnan(place[0])}
         self._numbers = {key: number for key, number in self._numbers.items() if key in places and key not in seen}
         self._numbers |= _match(seen, frame.stamp, forecasts)
         return {key: forecasts[number] for key, number in self._numbers.items() if number in forecasts}
@@ -65,7 +66,7 @@ def _forecast(stamp: float, poses: Array, path: Array, body: Sequence[str]) -> F
     )
 
 
-def _match(places: Mapping[Hashable, Array], stamp: float, forecasts: Mapping[int, Forecast]) -> dict[Hashable, int]:
+def _match(places: Places, stamp: float, forecasts: Mapping[int, Forecast]) -> dict[Hashable, int]:
     if not (places and forecasts):
         return {}
     expected = [[np.interp(stamp, one.path_stamps, axis) for axis in one.path.T] for one in forecasts.values()]

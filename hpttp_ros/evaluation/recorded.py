@@ -1,28 +1,27 @@
 """The forecasts that a node published into a bag, as a planner would have held them at each frame."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice, tee
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.evaluation.appearances import Step
+from hpttp_ros.evaluation.holding import Answer, Holder, Laps, prolonged
 from hpttp_ros.evaluation.published import Pairing, forecasts_in
-from hpttp_ros.evaluation.scoring import Step
-from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.messages.cloud import read_points
 from hpttp_ros.messages.stamps import seconds_of
-from hpttp_ros.messages.stream import RESTART
 from hpttp_ros.recordings.bag_file import CLOUD, BagFile
 from hpttp_ros.recordings.bags import BagRecording
 from hpttp_ros.recordings.recording import Recording
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.mapping import JointMapping
-from hpttp_ros.tracking.resampling import TOLERANCE
 
 AT_ONCE, DELAYED = "recorded", "recorded_delayed"
+_USABLE_FROM = {AT_ONCE: attrgetter("stamp"), DELAYED: attrgetter("received")}
 _LEAST_DELAY, _MOST_DELAY = -0.01, 10.0  # s; outside these, the recorder kept another clock than the stamps
 _SAMPLED = 50  # answers, to judge that by
 _UNPAIRED = 100  # clouds that may wait for their other half
@@ -42,13 +41,6 @@ class Delay:
 
     def milliseconds(self) -> dict[str, float]:
         return {"mean": round(1000 * self.total / self.count, 1), "max": round(1000 * self.most, 1)}
-
-
-class _Answer(NamedTuple):
-    lap: int
-    stamp: float
-    received: float
-    forecasts: dict[int, Forecast]
 
 
 class RecordedForecasts:
@@ -72,24 +64,24 @@ class RecordedForecasts:
     def added_to(self, steps: Iterable[Step], body: Sequence[str], delay: Delay) -> Iterator[Step]:
         """The steps with an answer for each of `methods`. Adds to `delay` as it goes."""
         holders = {
-            method: _Holder(answers, _USABLE_FROM[method], self._settings.timeout)
+            method: Holder(answers, _USABLE_FROM[method], self._settings.timeout)
             for method, answers in zip(self.methods, tee(self._answers(body, delay), len(self.methods)), strict=True)
         }
-        pairings, laps = {method: Pairing(JointMapping(self._given, body)) for method in holders}, _Laps()
+        pairings, laps = {method: Pairing(JointMapping(self._given, body)) for method in holders}, Laps()
         for frame, answers in steps:
             lap = laps.of(frame.stamp)
             held = {name: pairings[name](frame, holder.at(lap, frame.stamp)) for name, holder in holders.items()}
             yield Step(frame, {**answers, **held})
 
-    def _answers(self, body: Sequence[str], delay: Delay) -> Iterator[_Answer]:
-        laps = _Laps()
+    def _answers(self, body: Sequence[str], delay: Delay) -> Iterator[Answer]:
+        laps = Laps()
         for stamp, received, *clouds in self._pairs():
             poses, paths = map(read_points, clouds)
             try:
                 if len(poses) and poses["joint"].max() + 1 != len(body):
                     raise ValueError
                 found = forecasts_in(stamp, poses, paths, body)
-                forecasts = {number: _prolonged(one, self._settings.timeout) for number, one in found.items()}
+                forecasts = {number: prolonged(one, self._settings.timeout) for number, one in found.items()}
             except (ValueError, IndexError) as error:
                 raise HpttpError(
                     f"{self.node}/forecasts in {self._bag.path} is not the node's output for a body of {len(body)} "
@@ -98,7 +90,7 @@ class RecordedForecasts:
             if DELAYED in self.methods:
                 delay.include(Delay(1, received - stamp, received - stamp))
             stale = stamp + 2 * self._settings.timeout  # to wait longer for one would only pile up those behind it
-            yield _Answer(laps.of(stamp), stamp, min(max(received, stamp), stale), forecasts)
+            yield Answer(laps.of(stamp), stamp, min(max(received, stamp), stale), forecasts)
 
     def _pairs(self) -> Iterator[tuple[float, float, Any, Any]]:
         """Each stamp with the time by which both of its clouds had come, and those clouds."""
@@ -112,57 +104,6 @@ class RecordedForecasts:
                 yield stamp, received, poses, paths
             elif len(waiting) > _UNPAIRED:
                 del waiting[next(iter(waiting))]
-
-
-_USABLE_FROM: dict[str, Callable[[_Answer], float]] = {
-    AT_ONCE: lambda one: one.stamp,
-    DELAYED: lambda one: one.received,
-}
-
-
-class _Laps:
-    """Counts the restarts of a clock, as when a bag was played in a loop."""
-
-    def __init__(self) -> None:
-        self._lap, self._last = 0, -math.inf
-
-    def of(self, stamp: float) -> int:
-        self._lap, self._last = self._lap + (stamp < self._last - RESTART), stamp
-        return self._lap
-
-
-class _Holder:
-    """Holds the newest answer that is usable by now, until it is older than the timeout."""
-
-    def __init__(self, answers: Iterator[_Answer], usable_from: Callable[[_Answer], float], timeout: float) -> None:
-        self._answers, self._usable_from, self._timeout = answers, usable_from, timeout
-        self._held: _Answer | None = None
-        self._next = next(answers, None)
-
-    def at(self, lap: int, now: float) -> dict[int, Forecast]:
-        while self._next and (self._next.lap, self._usable_from(self._next)) <= (lap, now + TOLERANCE):
-            self._held, self._next = self._next, next(self._answers, None)
-        if self._held and self._held.lap == lap and -TOLERANCE <= now - self._held.stamp <= self._timeout:
-            return self._held.forecasts
-        return {}
-
-
-def _prolonged(forecast: Forecast, seconds: float) -> Forecast:
-    """Horizons count from now, and so outrun an old forecast. Its path goes straight on, carrying its last pose."""
-    times, path = forecast.path_stamps, forecast.path
-    onward = (path[-1] - path[-2]) * seconds / (times[-1] - times[-2])
-    times, path = np.append(times, times[-1] + seconds), np.vstack([path, path[-1] + onward])
-    ends = forecast.stamps[-1] + np.array([0, seconds])
-    moved = [np.diff(np.interp(ends, times, axis))[0] for axis in path.T]
-    return replace(
-        forecast,
-        stamps=np.append(forecast.stamps, ends[1]),
-        positions=np.concatenate([forecast.positions, forecast.positions[-1:] + np.append(moved, 0)]),
-        radius=np.concatenate([forecast.radius, forecast.radius[-1:]]),
-        path_stamps=times,
-        path=path,
-        path_radius=np.append(forecast.path_radius, forecast.path_radius[-1]),
-    )
 
 
 def _topics(node: str) -> list[str]:

@@ -1,15 +1,13 @@
-"""A summary of scores as one HTML page that needs no other file and no network.
+"""A summary of scores as one HTML page."""
 
-The page is built as a tree and never from strings, so a name that holds markup stays text.
-"""
-
-from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Iterator, Mapping
+from itertools import chain, product
 from typing import Any
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from hpttp_ros.evaluation.charts import FORECAST, NOW, TRUTH, Pen, Series, bar_chart, line_chart, moment_chart
+from hpttp_ros.evaluation.markup import legend, page, pair, picture, table, tag
+from hpttp_ros.evaluation.moments import STILL
 from hpttp_ros.evaluation.scoring import SPEEDS, Scores
 from hpttp_ros.evaluation.tables import notes, verdict
 from hpttp_ros.evaluation.tally import MPJPE, PATH_COVERED, PATH_ERROR, POSE_COVERED, Metric
@@ -18,62 +16,31 @@ Group = Mapping[str, Any]  # `forecasts` and `methods`, as in the JSON
 
 _AIM = 90  # % of truth within the radius
 _PEOPLE_SHOWN = 20
-_UNCHARTED = "zero_velocity"  # it is so far off that it would flatten every other line
+_UNCHARTED = STILL  # it is so far off that it would flatten every other line
 _BASELINE_PENS = {
     "constant_velocity": Pen("#a0a7b1", "dashed"),
     "smoothed_velocity": Pen("#59616d", "dashed"),
 }
 _COLOURS = ("#009e73", "#0072b2", "#cc79a7", "#d55e00", "#56b4e9", "#e69f00")  # distinct to the colour-blind too
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 1040px; margin: auto;
-  padding: 16px 24px; overflow-wrap: anywhere }
-h2 { margin: 1.8em 0 .3em; border-bottom: 1px solid #d5dae1 }
-.verdict { font-size: 1.2em }
-.note { background: #fff6e0; border-left: 4px solid #e08a00; padding: 8px 14px }
-.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr)); gap: 12px 28px }
-.key { display: inline-block; margin-right: 1.4em }
-.key i { display: inline-block; width: 26px; margin-right: 6px; vertical-align: middle }
-.scroll { overflow-x: auto }
-img { width: 100%; max-width: 560px }
-figure { margin: 0 }
-table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums;
-  overflow-wrap: normal }
-caption { text-align: left; color: #59616d }
-th, td { padding: 3px 8px; text-align: right; border-bottom: 1px solid #e3e7ec }
-th:first-child { text-align: left }
-tbody th { font-weight: normal }
-summary { cursor: pointer; margin: 8px 0 }
-"""
 
 
 def html_report(summary: Mapping[str, Any], scores: Scores) -> bytes:
     """`summary` is what the JSON holds. `scores` lends the worst moments."""
-    head = _tag(
-        "head",
-        _tag("meta", charset="utf-8"),
-        _tag("meta", content=_POLICY, **{"http-equiv": "Content-Security-Policy"}),
-        _tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _tag("title", "Forecast report"),
-        _tag("style", _STYLE),
-    )
-    body = _tag("body", *_opening(summary, scores.featured), *_errors(summary), *_calibration(summary))
-    body.extend([*_worst(scores), *_sources(summary)])
-    page = tostring(_tag("html", head, body, lang="en"), encoding="unicode", method="html")
-    return f"<!DOCTYPE html>\n{page}\n".encode(errors="replace")  # a file's name need not be valid text
+    sections = _opening(summary, scores.featured), _errors(summary), _calibration(summary), _worst(scores)
+    return page("Forecast report", chain(*sections, _sources(summary)))
 
 
 def _opening(summary: Mapping[str, Any], featured: str) -> Iterator[Element]:
-    yield _tag("h1", "Forecast report")
-    yield _tag("p", _tag("b", featured), f". {verdict(summary, featured)}.", class_="verdict")
+    yield tag("h1", "Forecast report")
+    yield tag("p", tag("b", featured), f". {verdict(summary, featured)}.", class_="verdict")
     counts = f"Moments scored: {summary['forecasts']}. People: {len(summary['by_person'])}."
-    yield _tag("p", f"{counts} Recordings: {len(summary['recordings'])}. ", *(f"{line}. " for line in notes(summary)))
+    yield tag("p", f"{counts} Recordings: {len(summary['recordings'])}. ", *(f"{line}. " for line in notes(summary)))
     truth = (
         " A forecast is compared with what the tracker reported later, not with where the person really was. "
         "The tracker's noise counts as error, and its steady mistakes do not."
     )
-    yield _tag("p", _tag("b", "Truth is the tracker's own."), truth, class_="note")
-    yield from (_tag("p", warning, class_="note") for warning in summary["warnings"])
+    yield tag("p", tag("b", "Truth is the tracker's own."), truth, class_="note")
+    yield from (tag("p", warning, class_="note") for warning in summary["warnings"])
 
 
 def _errors(summary: Mapping[str, Any]) -> Iterator[Element]:
@@ -81,17 +48,17 @@ def _errors(summary: Mapping[str, Any]) -> Iterator[Element]:
     # Short visits leave the far path without truth.
     known = [ms for ms, mean in summary["methods"][_UNCHARTED][PATH_ERROR.key].items() if mean is not None]
     path_ms = int(known[-1]) if known else PATH_ERROR.milliseconds[0]
-    yield _tag("h2", "Error by horizon")
-    yield _legend(pens)
-    yield _pair(
+    yield tag("h2", "Error by horizon")
+    yield legend(pens)
+    yield pair(
         _by_horizon(summary, pens, MPJPE, "Joint error, mm"), _by_horizon(summary, pens, PATH_ERROR, "Path error, mm")
     )
 
-    yield _tag("h2", "Error by person")
+    yield tag("h2", "Error by person")
     people = sorted(summary["by_person"].items(), key=lambda item: -item[1]["forecasts"])
     yield _group_table(dict(people[:_PEOPLE_SHOWN]), "Person")
     if rest := dict(people[_PEOPLE_SHOWN:]):
-        yield _tag("details", _tag("summary", f"{len(rest)} more, with fewer moments"), _group_table(rest, "Person"))
+        yield tag("details", tag("summary", f"{len(rest)} more, with fewer moments"), _group_table(rest, "Person"))
 
     speeds = ", ".join(f"{name} from {least:g} m/s" for name, least in SPEEDS.items())
     watched = "How long that person had been in view. Compare methods within a group, since the motion differs too."
@@ -99,18 +66,16 @@ def _errors(summary: Mapping[str, Any]) -> Iterator[Element]:
         (summary["by_speed"], "Speed", f"Over the last second: {speeds}."),
         (summary["by_time_watched"], "Time watched", watched),
     ):
-        yield _tag("h2", f"Error by {title.lower()}")
-        yield _tag("p", about)
-        yield _legend(pens)
+        yield tag("h2", f"Error by {title.lower()}")
+        yield tag("p", about)
+        yield legend(pens)
         charts = {
             "Joint error at 1 s, mm": (MPJPE, 1000),
             f"Path error at {path_ms / 1000:g} s, mm": (PATH_ERROR, path_ms),
         }
-        yield _pair(
+        yield pair(
             *(
-                _picture(
-                    bar_chart(_by_group(groups, pens, *what), list(groups), title, up), f"{up}, by {title.lower()}"
-                )
+                picture(bar_chart(_by_group(groups, pens, *what), list(groups), title, up), f"{up}, by {title.lower()}")
                 for up, what in charts.items()
             )
         )
@@ -119,30 +84,30 @@ def _errors(summary: Mapping[str, Any]) -> Iterator[Element]:
 
 def _calibration(summary: Mapping[str, Any]) -> Iterator[Element]:
     pens = {name: pen for name, pen in _pens(summary).items() if POSE_COVERED.key in summary["methods"][name]}
-    yield _tag("h2", "Calibration")
-    yield _tag("p", f"The radius should hold {_AIM} % of true positions. Under that line, it promises too much.")
-    yield _legend(pens)
+    yield tag("h2", "Calibration")
+    yield tag("p", f"The radius should hold {_AIM} % of true positions. Under that line, it promises too much.")
+    yield legend(pens)
     charts = [
         _by_horizon(summary, pens, POSE_COVERED, "Joints covered, %", _AIM),
         _by_horizon(summary, pens, PATH_COVERED, "Path covered, %", _AIM),
     ]
     for groups, title in ((summary["by_speed"], "Speed"), (summary["by_time_watched"], "Time watched")):
         chart = line_chart(_by_group(groups, pens, POSE_COVERED, 1000), list(groups), title, "Covered at 1 s, %", _AIM)
-        charts.append(_picture(chart, f"Joints covered at 1 s, by {title.lower()}"))
-    yield _pair(*charts)
+        charts.append(picture(chart, f"Joints covered at 1 s, by {title.lower()}"))
+    yield pair(*charts)
 
 
 def _worst(scores: Scores) -> Iterator[Element]:
-    yield _tag("h2", "The worst moments")
+    yield tag("h2", "The worst moments")
     about = "by joint error at 1 s. Paths run while there is truth, for up to 3 s, with a dot and the radius at 1 s."
-    yield _tag("p", f"Those of {scores.featured}, {about}")
-    yield _legend({"now": Pen(NOW), "forecast for 1 s later": Pen(FORECAST), "what the tracker then saw": Pen(TRUTH)})
-    yield _pair(
+    yield tag("p", f"Those of {scores.featured}, {about}")
+    yield legend({"now": Pen(NOW), "forecast for 1 s later": Pen(FORECAST), "what the tracker then saw": Pen(TRUTH)})
+    yield pair(
         *(
-            _tag(
+            tag(
                 "figure",
-                _tag("figcaption", _tag("b", f"{error:.0f} mm"), f": {person}, {seconds:.1f} s into the recording"),
-                _picture(moment_chart(figure, scores.joint_names), "The forecast beside what happened"),
+                tag("figcaption", tag("b", f"{error:.0f} mm"), f": {person}, {seconds:.1f} s into the recording"),
+                picture(moment_chart(figure, scores.joint_names), "The forecast beside what happened"),
             )
             for error, person, seconds, figure in scores.worst
         )
@@ -150,15 +115,15 @@ def _worst(scores: Scores) -> Iterator[Element]:
 
 
 def _sources(summary: Mapping[str, Any]) -> Iterator[Element]:
-    yield _tag("h2", "What ran")
+    yield tag("h2", "What ran")
     listed = (
-        _tag("li", f"{name}: {topic}" if (topic := summary["topics"].get(name)) else name)
+        tag("li", f"{name}: {topic}" if (topic := summary["topics"].get(name)) else name)
         for name in summary["recordings"]
     )
-    yield _tag("details", _tag("summary", "Recordings"), _tag("ul", *listed))
+    yield tag("details", tag("summary", "Recordings"), tag("ul", *listed))
     columns = summary.get("settings_by_file") or {"Value": summary["settings"]}
     rows = ([name, *(str(one[name]) for one in columns.values())] for name in next(iter(columns.values())))
-    yield _tag("details", _tag("summary", "Settings"), _table("", ["Setting", *columns], rows))
+    yield tag("details", tag("summary", "Settings"), table("", ["Setting", *columns], rows))
 
 
 def _pens(summary: Mapping[str, Any]) -> dict[str, Pen]:
@@ -171,8 +136,8 @@ def _by_horizon(group: Group, pens: Mapping[str, Pen], metric: Metric, title: st
     values = {name: list(means[metric.key].values()) for name, means in group["methods"].items() if metric.key in means}
     ticks = [f"{ms / 1000:g} s" for ms in metric.milliseconds]
     chart = line_chart({pen: values[name] for name, pen in pens.items()}, ticks, "Horizon", title, aim)
-    table = _table("", [title, *ticks], ([name, *map(_whole, line)] for name, line in values.items()))
-    return _tag("div", _picture(chart, f"{title}, by horizon"), table)
+    figures = table("", [title, *ticks], ([name, *map(_whole, line)] for name, line in values.items()))
+    return tag("div", picture(chart, f"{title}, by horizon"), figures)
 
 
 def _by_group(groups: Mapping[str, Group], pens: Mapping[str, Pen], metric: Metric, ms: int) -> Series:
@@ -187,39 +152,8 @@ def _group_table(groups: Mapping[str, Group], title: str) -> Element:
         [name, str(group["forecasts"]), *(_whole(group["methods"][method][MPJPE.key]["1000"]) for method in methods)]
         for name, group in groups.items()
     )
-    return _table("Joint error at 1 s, mm", [title, "Moments", *methods], rows)
+    return table("Joint error at 1 s, mm", [title, "Moments", *methods], rows)
 
 
 def _whole(value: float | None) -> str:
     return "-" if value is None else f"{value:.0f}"
-
-
-def _table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
-    head = _tag("thead", _tag("tr", *(_tag("th", title) for title in header)))
-    lines = (_tag("tr", _tag("th", name), *(_tag("td", cell) for cell in cells)) for name, *cells in rows)
-    return _tag("div", _tag("table", _tag("caption", caption), head, _tag("tbody", *lines)), class_="scroll")
-
-
-def _legend(pens: Mapping[str, Pen]) -> Element:
-    swatches = {name: _tag("i", style=f"border-top: 3px {pen.style} {pen.colour}") for name, pen in pens.items()}
-    return _tag("p", *(_tag("span", swatch, name, class_="key") for name, swatch in swatches.items()))
-
-
-def _pair(*parts: Element) -> Element:
-    return _tag("div", *parts, class_="pair")
-
-
-def _picture(svg: bytes, description: str) -> Element:
-    return _tag("img", src=f"data:image/svg+xml;base64,{b64encode(svg).decode()}", alt=description)
-
-
-def _tag(kind: str, /, *content: Element | str, **attributes: str) -> Element:
-    element = Element(kind, {name.rstrip("_"): value for name, value in attributes.items()})
-    for part in content:
-        if isinstance(part, Element):
-            element.append(part)
-        elif len(element):
-            element[-1].tail = (element[-1].tail or "") + part
-        else:
-            element.text = (element.text or "") + part
-    return element

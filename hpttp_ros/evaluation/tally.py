@@ -29,22 +29,29 @@ POSE_COVERED = Metric("pose_covered_percent", "Covered %", _POSE)
 PATH_COVERED = Metric("path_covered_percent", "Path covered %", _PATH)
 
 
-def measure(forecast: Future, truth: Future, joint_names: Sequence[str]) -> dict[Metric, Array]:
-    """Each metric's values, [N, horizons, joints or bones], in the units in which it is reported."""
-    errors, path_errors = distances(forecast.pose, truth.pose), distances(forecast.path, truth.path)[..., None]
-    rigid, scaled = aligned_distances(forecast.pose, truth.pose)
-    values = {
-        MPJPE: 1000 * errors,
-        P_MPJPE: 1000 * scaled,
-        RIGID_MPJPE: 1000 * rigid,
-        PCK: percent_within(errors, PCK_LIMIT),
-        MPBLE: 1000 * bone_length_errors(forecast.pose, truth.pose, joint_names),
-        PATH_ERROR: 1000 * path_errors,
-    }
-    if forecast.pose_radius is not None and forecast.path_radius is not None:
-        values[POSE_COVERED] = percent_within(errors, forecast.pose_radius)
-        values[PATH_COVERED] = percent_within(path_errors, forecast.path_radius[..., None])
-    return values
+Measured = dict[str, dict[Metric, Array]]  # by method: [2, horizons, N], the sum and the count over joints or bones
+
+
+def measure(futures: Mapping[str, Future], truth: Future, joint_names: Sequence[str]) -> Measured:
+    """In the units of the report. The futures may differ only by where they put a pose, so their shapes err alike."""
+    pose = next(iter(futures.values())).pose
+    rigid, scaled = (_totals(errors, 1000) for errors in aligned_distances(pose, truth.pose))
+    bones = _totals(bone_length_errors(pose, truth.pose, joint_names), 1000)
+    measured = {}
+    for method, future in futures.items():
+        errors, path_errors = distances(future.pose, truth.pose), distances(future.path, truth.path)[..., None]
+        measured[method] = values = {
+            MPJPE: _totals(errors, 1000),
+            P_MPJPE: scaled,
+            RIGID_MPJPE: rigid,
+            PCK: _totals(percent_within(errors, PCK_LIMIT)),
+            MPBLE: bones,
+            PATH_ERROR: _totals(path_errors, 1000),
+        }
+        if future.pose_radius is not None and future.path_radius is not None:
+            values[POSE_COVERED] = _totals(percent_within(errors, future.pose_radius))
+            values[PATH_COVERED] = _totals(percent_within(path_errors, future.path_radius[..., None]))
+    return measured
 
 
 class Tally:
@@ -58,11 +65,12 @@ class Tally:
             self.moments += part.moments
             self._include(part._unanswered, part._totals)
 
-    def add(self, chosen: Array, values: Mapping[str, Mapping[Metric, Array]], missing: Mapping[str, Array]) -> None:
+    def add(self, chosen: Array, values: Measured, missing: Mapping[str, Array]) -> None:
         """Count the chosen moments, given each method's values and the moments at which it had no forecast."""
         self.moments += int(chosen.sum())
+        weights = chosen.astype(float)
         totals = {
-            (method, metric): _sum_and_count(measured[chosen])
+            (method, metric): measured @ weights
             for method, metrics in values.items()
             for metric, measured in metrics.items()
         }
@@ -83,5 +91,6 @@ class Tally:
         self._totals |= {key: self._totals.get(key, 0) + total for key, total in totals.items()}
 
 
-def _sum_and_count(values: Array) -> Array:
-    return np.stack([np.nansum(values, axis=(0, 2)), (~np.isnan(values)).sum(axis=(0, 2))])
+def _totals(values: Array, factor: float = 1.0) -> Array:
+    """From [N, horizons, parts]. No value is negative, so `fmax` turns only NaN into 0."""
+    return np.array([factor * np.fmax(values.T, 0).sum(axis=0), len(values.T) - np.isnan(values.T).sum(axis=0)])
