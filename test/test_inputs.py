@@ -8,17 +8,21 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import Point
 from harness import open_harness, skeletons, tf
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from tracker_forms import CLEAN, FORMS, assert_like_the_clean_scene, drive, mount
+from visualization_msgs.msg import Marker
 
 from hpttp_ros.messages.stamps import seconds_of
 from hpttp_ros.nodes.inputs import LATCHED, Inputs, message_class
 from hpttp_ros.nodes.isolation import isolate
 from hpttp_ros.nodes.session import open_node
+from hpttp_ros.nodes.unpacking import Unpacker
 from hpttp_ros.settings import NodeSettings
 
 PEOPLE = CLEAN[0].people
@@ -103,6 +107,24 @@ def test_a_message_package_that_cannot_be_imported_is_named(rig, monkeypatch):
     with rig.tracker(message_class("visualization_msgs/msg/MarkerArray")):
         monkeypatch.setitem(sys.modules, "visualization_msgs.msg", None)
         assert "visualization_msgs cannot be imported" in rig.wait_for(lambda: rig.inputs.problem)
+
+
+def test_a_message_that_is_cut_short_is_lost_with_its_cause_and_the_next_is_answered(rig):
+    cut = serialize_message(skeletons(2, PEOPLE))[:60]
+    with rig.tracker(PointCloud2) as tracker:
+        rig.tf.publish(serialize_message(tf(1, "odom", "camera"))[:40])
+        rig.wait_for(lambda: rig.inputs.lost, partial(tracker.publish, cut))
+        assert "does not fit the sensor_msgs/msg/PointCloud2 that is installed" in rig.inputs.problem
+        assert len(rig.send(tracker, skeletons(3, PEOPLE), 3).people) == 2
+
+
+def test_unpacking_follows_the_installed_class_and_leaves_only_the_odd_to_rclpy():
+    marker = Marker(id=-2, points=[Point(x=1.5), Point(z=-1.0)], mesh_use_embedded_materials=True)
+    unpack, raw = Unpacker(Marker), serialize_message(marker)
+    found = unpack(raw)
+    assert not isinstance(found, Marker)
+    assert (found.id, found.points[1].z, found.mesh_use_embedded_materials) == (-2, -1.0, True)
+    assert unpack(raw + bytes(16)) == marker
 
 
 def test_the_newest_frame_wins_in_a_burst_and_behind_late_tf(rig):

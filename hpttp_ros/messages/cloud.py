@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Mapping
 from dataclasses import is_dataclass
-from itertools import count
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,55 +24,56 @@ _DATATYPES = {np.dtype(f"<{kind}"): datatype for datatype, kind in _KINDS.items(
 
 def make_points(fields: list[tuple[str, str]], positions: Array, **columns: ArrayLike) -> Array:
     """A flat structured array from [..., 3] positions and the other columns, which broadcast to [...]."""
-    points = np.zeros(positions.shape[:-1], np.dtype(fields, align=True))
-    for name, column in dict(zip("xyz", np.moveaxis(positions, -1, 0), strict=True), **columns).items():
+    points = np.zeros(positions.shape[:-1], _aligned(*fields))
+    for name, column in dict(x=positions[..., 0], y=positions[..., 1], z=positions[..., 2], **columns).items():
         points[name] = column
     return points.ravel()
 
 
+@lru_cache
+def _aligned(*fields: tuple[str, str]) -> "np.dtype[Any]":
+    return np.dtype(list(fields), align=True)
+
+
 def positions_of(points: Array) -> Array:
     """The [N, 3] float64 positions in a structured array."""
-    return np.stack([points[axis] for axis in "xyz"], axis=-1).astype(float)
+    positions = np.empty((*points.shape, 3))
+    positions[..., 0], positions[..., 1], positions[..., 2] = points["x"], points["y"], points["z"]
+    return positions
 
 
 def make_cloud(points: Array, header: Any, cloud_type: type[Cloud], field_type: type) -> Cloud:
     """A PointCloud2 of a flat structured array, given the PointCloud2 and PointField classes of rclpy or rosbags."""
-    layout: Mapping[str, tuple[Any, ...]] = points.dtype.fields or {}
     raw = points.tobytes()
     content = {
         "header": header,
         "height": 1,
         "width": len(points),
-        "fields": [
-            field_type(name=name, offset=offset, datatype=_DATATYPES[kind], count=1)
-            for name, (kind, offset, *_) in layout.items()
-        ],
+        "fields": list(_describe(points.dtype, field_type)),
         "is_bigendian": False,
         "point_step": points.itemsize,
         "row_step": len(raw),
         # rosbags (whose messages are dataclasses) needs NumPy; rclpy checks anything but an array byte by byte.
         "data": np.frombuffer(raw, np.uint8) if is_dataclass(cloud_type) else array("B", raw),
-        "is_dense": all(np.isfinite(points[axis]).all() for axis in "xyz"),
+        "is_dense": bool(np.isfinite([points[axis] for axis in "xyz"]).all()),
     }
     return cloud_type(**content)
 
 
+@lru_cache
+def _describe(point: Any, field_type: type) -> list[Any]:
+    """The PointFields of a dtype, which all its clouds share."""
+    return [
+        field_type(name=name, offset=offset, datatype=_DATATYPES[kind], count=1)
+        for name, (kind, offset, *_) in point.fields.items()
+    ]
+
+
 def read_points(cloud: Any) -> Array:
     """The flat structured array in a PointCloud2, leaving out any field that is not a number."""
-    fields = [field for field in cloud.fields if field.datatype in _KINDS]
-    order = ">" if cloud.is_bigendian else "<"
     height, width, step = cloud.height, cloud.width, cloud.point_step
-    try:
-        point = np.dtype(
-            {
-                "names": [field.name for field in fields],
-                "formats": [order + _KINDS[field.datatype] for field in fields],
-                "offsets": [field.offset for field in fields],
-                "itemsize": step,
-            }
-        )
-    except (ValueError, OverflowError) as error:
-        raise HpttpError(f"the cloud's fields repeat or overrun its point_step of {step}: fix its publisher") from error
+    fields = [(field.name, field.datatype, field.offset) for field in cloud.fields if field.datatype in _KINDS]
+    point = _point_type(tuple(fields), ">" if cloud.is_bigendian else "<", step)
     if not height * width:
         return np.zeros(0, point)
     row_step = max(cloud.row_step, width * step)  # hand-written publishers often leave it at 0
@@ -81,6 +82,21 @@ def read_points(cloud: Any) -> Array:
             f"the cloud holds {len(cloud.data)} bytes, but its {height * width} points need {needed}: fix its publisher"
         )
     return np.ndarray((height, width), point, cloud.data, strides=(row_step, step)).ravel()
+
+
+@lru_cache
+def _point_type(fields: tuple[tuple[str, int, int], ...], order: str, step: int) -> "np.dtype[Any]":
+    try:
+        return np.dtype(
+            {
+                "names": [name for name, _, _ in fields],
+                "formats": [order + _KINDS[datatype] for _, datatype, _ in fields],
+                "offsets": [offset for _, _, offset in fields],
+                "itemsize": step,
+            }
+        )
+    except (ValueError, OverflowError) as error:
+        raise HpttpError(f"the cloud's fields repeat or overrun its point_step of {step}: fix its publisher") from error
 
 
 def has_skeleton_fields(cloud: Any) -> bool:
@@ -102,34 +118,38 @@ def decode_skeletons(cloud: Any, joint_count: int) -> tuple[list[int], Array]:
     for name in ("person", "joint"):
         if points[name].dtype.kind == "f" and not (np.isfinite(points[name]).all() and not (points[name] % 1).any()):
             raise HpttpError(f"the cloud's field {name} holds a fraction or NaN: publish whole numbers")
-    lowest, highest = int(points["joint"].min()), int(points["joint"].max())
+    # In plain Python, which for a cloud's few points is quicker than np.unique, above all after a sleep.
+    persons, joints = (list(map(int, points[name].tolist())) for name in ("person", "joint"))
+    lowest, highest = min(joints), max(joints)
     if lowest < 0 or highest >= joint_count:
         raise HpttpError(
             f"the cloud has joint {lowest if lowest < 0 else highest}, but the layout's {joint_count} joints are "
             f"0 to {joint_count - 1}: set layout to the tracker's joint order"
         )
-    ids, owners = np.unique(points["person"], return_inverse=True)
-    joints = points["joint"].astype(int)
-    if len(np.unique(owners * joint_count + joints)) < len(points):
-        owners = _bodies_in_turn(owners, joints)
-        ids = points["person"][np.unique(owners, return_index=True)[1]]
+    ids, owners = _bodies(persons, joints)
     if len(ids) > MAX_PEOPLE:
         raise HpttpError(f"the cloud has {len(ids)} people, over the limit of {MAX_PEOPLE}: give a body one person id")
     bodies = np.full((len(ids), joint_count, 3), np.nan)
     bodies[owners, joints] = positions_of(points)
-    return [int(person) for person in ids], bodies
+    return ids, bodies
 
 
-def _bodies_in_turn(ids: Array, joints: Array) -> Array:
-    """The body of each point where several share an id, such as -1: a joint that comes again starts the next."""
-    fresh, owners = count(), []
+def _bodies(persons: list[int], joints: list[int]) -> tuple[list[int], list[int]]:
+    """The id of each body, and the body of each point."""
+    if len(set(zip(persons, joints, strict=True))) == len(joints):
+        places = {person: place for place, person in enumerate(sorted(set(persons)))}
+        return list(places), [places[person] for person in persons]
+    # Several share an id, such as -1: a joint that comes again starts the next.
+    ids: list[int] = []
+    owners = []
     latest: dict[int, tuple[int, set[int]]] = {}  # by id: its last body, and the joints that this has so far
-    for person, joint in zip(ids.tolist(), joints.tolist(), strict=True):
+    for person, joint in zip(persons, joints, strict=True):
         if person not in latest or joint in latest[person][1]:
-            latest[person] = next(fresh), set()
+            latest[person] = len(ids), set()
+            ids.append(person)
         owners.append(latest[person][0])
         latest[person][1].add(joint)
-    return np.array(owners)
+    return ids, owners
 
 
 def encode_skeletons(people: Mapping[Any, Array], **flags: bool) -> Array:

@@ -71,7 +71,7 @@ class SkeletonStream:
         try:
             sighting = decoder.decode(message)
         except HpttpError as error:
-            self._lose(1, str(error))
+            self.add_unreadable(str(error), arrival)
             return
         if decoder.doubt:
             self._note("layout", decoder.doubt)
@@ -86,6 +86,10 @@ class SkeletonStream:
         if self._in_order(stamp):
             self._newest, self._estimated = stamp, sighting.stamp is None
             self._waiting.append(_Waiting(stamp, sighting, decoder))
+
+    def add_unreadable(self, why: str, arrival: float) -> None:
+        self._arrival = arrival
+        self._lose(1, why)
 
     def pop_ready(self) -> list[Frame]:
         """The frames that can now be placed in the fixed frame, oldest first. Call it after every message."""
@@ -138,14 +142,14 @@ class SkeletonStream:
         matrix = self.transforms.lookup(self.fixed_frame, source, moment)
         # Skeletons that come in the fixed frame say nothing about where the camera is.
         camera = sighting.camera or ("" if source.lstrip("/") == self.fixed_frame else source)
-        poses = self._poses(moment, self.base_frame, camera)
+        known = {source: Pose(moment, matrix)}
+        found = {name: known.get(name) or self._pose(name, moment) for name in (self.base_frame, camera) if name}
+        poses = {name: pose for name, pose in found.items() if pose}
 
         def fixed(joints: Array) -> Array:
             """[people, joints, 3]."""
             joints = _seen(joints) @ matrix[:3, :3].T + matrix[:3, 3]
-            if sighting.camera in poses:
-                joints = np.array([_off_camera(body, poses[sighting.camera].matrix[:3, 3]) for body in joints])
-            return joints
+            return _off_camera(joints, poses[sighting.camera].matrix[:3, 3]) if sighting.camera in poses else joints
 
         bodies = np.array(list(sighting.people.values()))
         people = dict(zip(sighting.people, fixed(bodies) if len(bodies) else (), strict=True))
@@ -159,15 +163,13 @@ class SkeletonStream:
         jumped, self._restarted = self._restarted or self._ego.jumped, False
         return Frame(stamp, people, sighting.named, self._ego.robot, self._ego.turning, jumped, guessed)
 
-    def _poses(self, stamp: float, *frames: str) -> dict[str, Pose]:
-        """Those that TF has for about that time: no frame waits for them."""
-        poses = {}
-        for frame in filter(None, frames):
-            with suppress(HpttpError):
-                moment = min(stamp, self.transforms.latest(self.fixed_frame, frame))
-                if stamp - moment <= MAX_WAIT:
-                    poses[frame] = Pose(moment, self.transforms.lookup(self.fixed_frame, frame, moment))
-        return poses
+    def _pose(self, frame: str, stamp: float) -> Pose | None:
+        """If TF has one for about that time: no frame waits for it."""
+        with suppress(HpttpError):
+            moment = min(stamp, self.transforms.latest(self.fixed_frame, frame))
+            if stamp - moment <= MAX_WAIT:
+                return Pose(moment, self.transforms.lookup(self.fixed_frame, frame, moment))
+        return None
 
     def _give_up_on(self, count: int) -> None:
         if count:
@@ -187,10 +189,11 @@ def _seen(body: Array) -> Array:
     return np.where(np.isfinite(body).all(axis=-1, keepdims=True) & body.any(axis=-1, keepdims=True), body, np.nan)
 
 
-def _off_camera(body: Array, camera: Array) -> Array:
+def _off_camera(bodies: Array, camera: Array) -> Array:
     """Without the joints that fell into a hole in the depth image."""
-    distances = np.linalg.norm(body - camera, axis=-1, keepdims=True)
-    seen = distances[np.isfinite(distances)]
-    if len(seen) and seen.max() < AT_CAMERA and np.ptp(seen) > 0:
-        return body  # no holes, but a body in the wrong units, which the forecaster will name
-    return np.where(distances < AT_CAMERA, np.nan, body)
+    distances = np.linalg.norm(bodies - camera, axis=-1, keepdims=True)
+    nearest, furthest = (extreme.reduce(distances, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
+    tiny = (nearest < furthest) & (
+        furthest < AT_CAMERA
+    )  # no holes, but the wrong units, which the forecaster will name
+    return np.where((distances < AT_CAMERA) & ~tiny, np.nan, bodies)

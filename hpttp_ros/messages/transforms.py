@@ -37,7 +37,7 @@ class TransformBuffer:
         child, parent = transform.child_frame_id.lstrip("/"), transform.header.frame_id.lstrip("/")
         t, q = transform.transform.translation, transform.transform.rotation
         sample = _Sample(seconds_of(transform.header.stamp), parent, (t.x, t.y, t.z), (q.x, q.y, q.z, q.w))
-        rigid = math.isfinite(sum(sample.translation)) and abs(sum(part * part for part in sample.rotation) - 1) < 0.01
+        rigid = math.isfinite(sum(sample.translation)) and abs(math.hypot(*sample.rotation) - 1) < 0.005
         if not (rigid and child and parent and child != parent):
             return
         if static:
@@ -106,27 +106,29 @@ class TransformBuffer:
         """The frames from the source, and from the target, up to their common ancestor."""
         target, source = target.lstrip("/"), source.lstrip("/")
         up, down = self._lineage(source, stamp), self._lineage(target, stamp)
-        common = next((frame for frame in up if frame in down), None)
-        if common is None:
-            raise HpttpError(
-                f"TF does not connect {source!r} to {target!r}: publish that transform, or set fixed_frame"
-            )
-        return up[: up.index(common)], down[: down.index(common)]
+        for place, frame in enumerate(up):
+            if frame in down:
+                return up[:place], down[: down.index(frame)]
+        raise HpttpError(f"TF does not connect {source!r} to {target!r}: publish that transform, or set fixed_frame")
 
     def _lineage(self, frame: str, stamp: float) -> list[str]:
         """The frame, its parent and so on to the root, or once round a loop."""
         frames = []
         while frame not in frames:
             frames.append(frame)
-            if frame in self._static or frame in self._moving:
+            if frame in self._static:
+                frame = self._static[frame].parent
+            elif frame in self._moving:
                 frame = self._around(frame, stamp)[0].parent
         return frames
 
     def _around(self, child: str, stamp: float) -> tuple[_Sample, _Sample]:
         """The samples on either side of the stamp, or the nearest one twice."""
         history = self._moving.get(child) or [self._static[child]]
+        if stamp >= history[-1].stamp:
+            return history[-1], history[-1]
         place = bisect_left(history, stamp, key=_stamp)
-        after = history[min(place, len(history) - 1)]
+        after = history[place]
         return (history[place - 1] if place and after.stamp > stamp else after), after
 
     def _chain(self, lineage: list[str], stamp: float) -> Array:
@@ -136,7 +138,8 @@ class TransformBuffer:
             before, after = self._around(child, stamp)
             between = before is not after and before.parent == after.parent
             share = (stamp - before.stamp) / (after.stamp - before.stamp) if between else 0.0
-            matrix = _interpolate(before, after, share) @ matrix
+            link = _interpolate(before, after, share)
+            matrix = link if matrix is _IDENTITY else link.dot(matrix)
         return matrix
 
 
@@ -148,7 +151,7 @@ def _interpolate(before: _Sample, after: _Sample, share: float) -> Array:
     ]
     x, y, z, w = _slerp(before.rotation, after.rotation, share) if share else before.rotation
     scale = 2 / (x * x + y * y + z * z + w * w)
-    return np.array(
+    matrix = np.array(
         [
             [1 - scale * (y * y + z * z), scale * (x * y - z * w), scale * (x * z + y * w), translation[0]],
             [scale * (x * y + z * w), 1 - scale * (x * x + z * z), scale * (y * z - x * w), translation[1]],
@@ -156,6 +159,8 @@ def _interpolate(before: _Sample, after: _Sample, share: float) -> Array:
             [0.0, 0.0, 0.0, 1.0],
         ]
     )
+    matrix.flags.writeable = False  # it is shared
+    return matrix
 
 
 def _slerp(start: Sequence[float], end: Sequence[float], share: float) -> list[float]:

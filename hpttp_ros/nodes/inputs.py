@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -19,6 +20,7 @@ from hpttp_ros.messages.stamps import stamp_fields
 from hpttp_ros.messages.stream import MAX_WAIT, SkeletonStream
 from hpttp_ros.messages.trackers import TRACKERS
 from hpttp_ros.nodes.timers import steady_timer
+from hpttp_ros.nodes.unpacking import Unpacker
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.layouts import joint_names_of
 
@@ -30,6 +32,8 @@ LATCHED = QoSProfile(depth=TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL
 LOOK_PERIOD = 0.2  # seconds between looks at the graph
 SMOOTHING = 0.1  # the weight of the last interval between messages
 RETRY_PERIOD = 0.01  # seconds between looks at TF while a frame waits for it
+
+_unpacker = cache(Unpacker)
 
 
 class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
@@ -44,16 +48,16 @@ class Inputs:
 
     def __init__(self, node: Node, settings: NodeSettings, on_frame: Callable[[Any, Frame], None]) -> None:
         self.topic: str = node.resolve_topic_name(TOPIC)
-        self.message_type = ""  # of the subscription, once there is one
         self.heard = -math.inf  # time.monotonic() of the last message
         self.interval = 0.0  # seconds between messages, lately
         self._node, self._on_frame = node, on_frame
         self._stream = SkeletonStream(settings.fixed_frame, joint_names_of(settings.layout), settings.base_frame)
         self._skeletons: Any = None
+        self._message_type = ""  # of that subscription, once there is one
         self._why_deaf = ""
         self._transforms = [
             node.create_subscription(
-                TFMessage, topic, partial(self._stream.add_transforms, static=static), qos, callback_group=_Polled()
+                TFMessage, topic, partial(self._on_transforms, static), qos, callback_group=_Polled(), raw=True
             )
             for topic, static, qos in (("/tf_static", True, LATCHED), ("/tf", False, TF_DEPTH))
         ]
@@ -82,7 +86,7 @@ class Inputs:
         """Follow the publisher's type, which may come late, or change when another tracker is started."""
         offered = sorted({publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(TOPIC)})
         self._why_deaf = ""
-        if offered and self.message_type not in offered:
+        if offered and self._message_type not in offered:
             self._unsubscribe()
             try:
                 self._subscribe(next((name for name in offered if name in TRACKERS), offered[0]))
@@ -91,36 +95,45 @@ class Inputs:
         self._deliver()
 
     def _subscribe(self, name: str) -> None:
-        callback = partial(self._on_skeletons, name)
+        kind = message_class(name)
+        callback = partial(self._on_skeletons, name, _unpacker(kind))
         try:
-            self._skeletons = self._node.create_subscription(message_class(name), TOPIC, callback, NEWEST)
+            self._skeletons = self._node.create_subscription(kind, TOPIC, callback, NEWEST, raw=True)
         except RuntimeError as error:  # from the middleware
             raise HpttpError(f"ROS cannot subscribe to {name} ({error}): rebuild that message package") from error
-        self.message_type = name
+        self._message_type = name
 
     def _unsubscribe(self) -> None:
         if self._skeletons:
             self._node.destroy_subscription(self._skeletons)
-        self._skeletons, self.message_type = None, ""
+        self._skeletons, self._message_type = None, ""
 
-    def _on_skeletons(self, message_type: str, message: Any) -> None:
+    def _on_transforms(self, static: bool, raw: bytes) -> None:
+        with suppress(HpttpError):  # as for any malformed transform: a frame that needs it will say what is missing
+            self._stream.add_transforms(_unpacker(TFMessage)(raw), static)
+
+    def _on_skeletons(self, message_type: str, unpack: Unpacker, raw: bytes) -> None:
         before, self.heard = self.heard, time.monotonic()
         self.interval += SMOOTHING * (min(self.heard - before, MAX_WAIT) - self.interval)
-        self._stream.add_skeletons(message, message_type, arrival=self._node.get_clock().now().nanoseconds / 1e9)
+        arrival = self._node.get_clock().now().nanoseconds / 1e9
+        try:
+            self._stream.add_skeletons(unpack(raw), message_type, arrival)
+        except HpttpError as error:
+            self._stream.add_unreadable(str(error), arrival)
         self._deliver()
 
     def _deliver(self) -> None:
         for subscription in self._transforms:
             _drain(subscription)
-        ready = self._stream.pop_stamped()
+        if ready := self._stream.pop_stamped():
+            stamp, newest = ready[-1]
+            newest = newest._replace(jumped=any(frame.jumped for _, frame in ready))
+            fields = {"sec": stamp.sec, "nanosec": stamp.nanosec} if stamp else stamp_fields(newest.stamp)
+            self._on_frame(Time(**fields), newest)
         if self._stream.waiting and time.monotonic() - self.heard < MAX_WAIT:
             self._retry_timer.reset()
         else:
             self._retry_timer.cancel()
-        if ready:
-            stamp, newest = ready[-1]
-            newest = newest._replace(jumped=any(frame.jumped for _, frame in ready))
-            self._on_frame(stamp or Time(**stamp_fields(newest.stamp)), newest)
 
 
 def message_class(name: str) -> Any:
@@ -143,6 +156,6 @@ def _drain(subscription: Any) -> None:
     """Take what has queued up, as the executor would, but all in one go."""
     with subscription.handle:
         for _ in range(TF_DEPTH):
-            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+            if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
                 return
             subscription.callback(taken[0])

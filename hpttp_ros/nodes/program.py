@@ -11,6 +11,8 @@ from typing import Any
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.nodes.requirements import explain_missing_modules
 
+YOUNG_OBJECTS = 10_000  # before a collection; more than a large message has, which is freed without one
+
 
 def run_node(name: str, kind: str, begin: Callable[[Any], None] = lambda _: None) -> None:
     """Spin a node of the class `module:Class`, after `begin(node)`, and `close` it at the end.
@@ -28,6 +30,7 @@ def run_node(name: str, kind: str, begin: Callable[[Any], None] = lambda _: None
 
             node_class = resolve_name(kind)
         gc.freeze()  # or each full collection would go over all of torch, and hold up several frames
+        gc.set_threshold(YOUNG_OBJECTS)
         gc.enable()
 
         with open_node(name, sys.argv, node_class) as node, closing(node):

@@ -1,5 +1,6 @@
 """ROS4HRI (REP-155): an `IdsList` says who is there, and their joints are frames on TF."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -38,11 +39,11 @@ class Ros4Hri(Decoder):
         if not sighting.people:
             return sighting
         camera = next(filter(None, (transforms.parent(f"body_{key}") for key in sighting.people)), "")
-        bodies = {key: _joints(transforms, camera, key, stamp, waited) for key in sighting.people}
+        bodies = np.array([_joints(transforms, camera, key, stamp, waited) for key in sighting.people])
         places = [_origin(transforms, camera, f"body_{key}", stamp) for key in sighting.people]
-        if np.isnan(list(bodies.values())).all() and np.isnan(places).all():
+        if np.isnan(bodies).all() and np.isnan(places).all():
             raise HpttpError(_NO_FRAMES)
-        people = {key: self.reordered(body, "body13") for key, body in bodies.items()}
+        people = dict(zip(sighting.people, self.reordered(bodies, "body13"), strict=True))
         return sighting._replace(frame=camera, people=people, places=places)
 
     def _forget_departed(self, transforms: TransformBuffer, stamp: float) -> None:
@@ -56,7 +57,7 @@ def _joints(transforms: TransformBuffer, camera: str, key: Hashable, stamp: floa
     joints = np.full((len(LINKS), 3), np.nan)
     for index, link in enumerate(LINKS):
         joints[index] = _origin(transforms, camera, f"{link}_{key}", stamp)
-        if np.isnan(joints[index, 0]) and waited < (LATE_LIMB if transforms.parent(f"{link}_{key}") else NEW_LIMB):
+        if math.isnan(joints[index, 0]) and waited < (LATE_LIMB if transforms.parent(f"{link}_{key}") else NEW_LIMB):
             raise HpttpError(_NO_FRAMES)
     return joints
 
