@@ -11,6 +11,9 @@ from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.messages.cloud import positions_of
 from hpttp_ros.messages.forecasts import path_points, pose_points, track_points
 from hpttp_ros.messages.markers import make_markers
+from hpttp_ros.messages.nearest_path import make_path
+from hpttp_ros.messages.spares import Spares
+from hpttp_ros.messages.trajectories import make_trajectories
 from hpttp_ros.skeleton.layouts import BODY13
 
 NOW = 1.8e9
@@ -68,6 +71,17 @@ def test_markers_show_the_forecast_and_expire():
     assert {point.z for point in markers[3, "pose_3"].points} == set(ADA.positions[-1, :, 2].tolist())
     assert {(marker.lifetime.sec, marker.lifetime.nanosec) for marker in markers.values()} == {(1, 500_000_000)}
     assert drawn() == {}
+
+
+def test_nothing_is_left_over_in_messages_that_are_filled_again():
+    def built(near, far, spares):
+        now = header(NOW + len(near))
+        markers = make_markers(near, now, 1.5, far, spares)
+        return markers, make_trajectories(near, now, spares), make_path(near[0] if near else None, now, spares)
+
+    spares, lost = Spares(), replace(forecast_of(5), state="coasting")
+    for near, far in (([lost], [ADA, BOB]), ([ADA, BOB, lost], []), ([BOB], [ADA]), ([], [])):
+        assert built(near, far, spares) == built(near, far, None)
 
 
 def test_a_person_keeps_a_colour_of_their_own():

@@ -1,6 +1,8 @@
 """The ground that people cover from now on, for planners that have no time axis."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +29,8 @@ class Sweep(NamedTuple):
 
 def nearest_first(forecasts: Sequence[Forecast], robot: Array | None) -> list[Forecast]:
     """Without a robot, nearest to the fixed frame's origin."""
-    x, y = (0.0, 0.0) if robot is None else robot[:2]
-    return sorted(forecasts, key=lambda forecast: np.hypot(forecast.path[0, 0] - x, forecast.path[0, 1] - y))
+    place = (0.0, 0.0) if robot is None else robot[:2].tolist()
+    return sorted(forecasts, key=lambda forecast: math.dist(forecast.path[0].tolist(), place))
 
 
 def sweep(forecasts: Sequence[Forecast], now: float, settings: PlannerSettings) -> Sweep:
@@ -37,16 +39,19 @@ def sweep(forecasts: Sequence[Forecast], now: float, settings: PlannerSettings) 
         return Sweep(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0), np.zeros((0, 0, 2)), np.zeros((0, 0)))
     first = forecasts[0]
     now = min(max(now, first.stamps[0]), first.path_stamps[-1])
-    courses = np.stack([np.column_stack([one.path, one.path_radius]) for one in forecasts], axis=1)
-    poses = np.stack([one.positions[..., :2] for one in forecasts], axis=1)
+    paths, radii = np.array([one.path for one in forecasts]), np.array([one.path_radius for one in forecasts])
+    courses = np.dstack([paths, radii]).swapaxes(0, 1)
+    poses = np.array([one.positions for one in forecasts]).swapaxes(0, 1)
 
     def course_at(stamps: Array) -> Array:
         return resample(first.path_stamps, courses, np.minimum(stamps, first.path_stamps[-1]), np.inf)
 
     stamps = now + np.linspace(0, settings.lethal_time, round(settings.lethal_time / _BODY_INTERVAL) + 1)
-    held = np.minimum(stamps, first.stamps[-1])  # past the last pose, the body follows the path
-    joints = resample(first.stamps, poses, held, np.inf) + (course_at(stamps) - course_at(held))[:, :, None, :2]
-    bodies = _filled(joints, first.joint_names)
+    held = np.minimum(stamps, first.stamps[-1])
+    joints = resample(first.stamps, poses, held, np.inf)[..., :2]
+    if stamps[-1] > held[-1]:  # past the last pose, the body follows the path
+        joints = joints + (course_at(stamps) - course_at(held))[:, :, None, :2]
+    bodies = _filling(first.joint_names) @ joints
     seen = bodies[0, [one.state != "coasting" for one in forecasts]]
 
     times = np.arange(0, first.path_stamps[-1] - now + _PATH_INTERVAL / 2, _PATH_INTERVAL)
@@ -56,29 +61,41 @@ def sweep(forecasts: Sequence[Forecast], now: float, settings: PlannerSettings) 
 
 
 def lethal_cells(swept: Sweep, robot: Array | None, robot_radius: float, resolution: float) -> Array:
-    """[K, 2] whole numbers, with repeats: cell (i, j) reaches from (i, j) to (i + 1, j + 1) times the resolution.
+    """[2, K] whole numbers, with repeats: cell (i, j) reaches from (i, j) to (i + 1, j + 1) times the resolution.
 
     A forecast is left off the robot's footprint, where it would forbid every move, even out of the way.
     """
     cells = _cells_under(swept.soon, resolution)
     if robot is not None:
-        underfoot = abs((cells + 0.5 + 0.5j) * resolution - complex(*robot[:2])) < robot_radius + resolution
+        across, along = cells - (robot[:2, None] / resolution - 0.5)
+        underfoot = across**2 + along**2 < (robot_radius / resolution + 1) ** 2
         if underfoot.any():
-            cells = np.append(cells[~underfoot], _cells_under(swept.seen, resolution))
-    return np.column_stack([cells.real, cells.imag]).astype(int)
+            cells = np.hstack([cells.compress(~underfoot, axis=1), _cells_under(swept.seen, resolution)])
+    return cells
 
 
-def _filled(joints: Array, joint_names: Sequence[str]) -> Array:
-    """[times, people, J, 2] with points along the bones and down the middle, or someone lying would have holes."""
+def distinct(cells: Array) -> Array:
+    """[K, 2] whole numbers without the repeats. Each row is sorted as one number, which is far faster."""
+    keys = np.sort(np.ascontiguousarray(cells, np.int32).view(np.int64).ravel())
+    return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]]).view(np.int32).reshape(-1, 2)
+
+
+@lru_cache
+def _filling(joint_names: tuple[str, ...]) -> Array:
+    """[points, J] weights: the joints, points along the bones and the middle, or someone lying would have holes."""
     twins = [(one, twin) for one, twin in enumerate(mirror_order(joint_names)) if one < twin]
-    pairs = np.array(list({*bones(joint_names), *twins}), dtype=int).reshape(-1, 2)
-    return np.concatenate([joints, joints[:, :, pairs].mean(axis=3), joints.mean(axis=2, keepdims=True)], axis=2)
+    pairs, joints = np.array(list({*bones(joint_names), *twins}), dtype=int).reshape(-1, 2), np.eye(len(joint_names))
+    return np.vstack([joints, joints[pairs].mean(axis=1), joints.mean(axis=0)])
 
 
 def _cells_under(points: Array, resolution: float) -> Array:
-    """As complex numbers, whose repeats NumPy drops far faster than those of rows."""
+    centres = np.ascontiguousarray(distinct(np.floor(points / resolution)).T)
+    return np.asarray(centres[:, None] + _limb(resolution)[..., None]).reshape(2, -1)
+
+
+@lru_cache
+def _limb(resolution: float) -> Array:
+    """[2, K] steps to the cells around a point."""
     reach = LIMB_RADIUS / resolution + 1e-6
-    steps = np.arange(-int(reach), int(reach) + 1)
-    square = (steps + 1j * steps[:, None]).ravel()
-    centres = np.unique(np.floor(points / resolution) @ [1, 1j])
-    return np.ravel(centres[:, None] + square[abs(square) <= reach])
+    steps = np.indices((2 * int(reach) + 1,) * 2).reshape(2, -1) - int(reach)
+    return np.asarray(steps[:, np.hypot(*steps) <= reach])

@@ -1,5 +1,6 @@
 """Swept space as the graded cost of `~/costmap`."""
 
+import math
 from array import array
 
 import numpy as np
@@ -16,6 +17,7 @@ BODY_RADIUS = 0.3  # m around the path, within which the cost is at its peak
 GRADED_PEOPLE = 30  # the nearest; the others are only lethal cells, which cost little to draw
 _PEAK_TIMES, _PEAKS = (0.0, 3.0), (90, 30)  # seconds from now, and the cost on the path then
 _LEAST_FRINGE = 0.2  # m beyond the body over which the cost fades, however sure the forecast
+_BATCH = 32  # discs worked out at once; so few stay in the cache
 _STRIDES = 6  # the grid follows the robot by this fraction of its side, since Nav2 logs every move
 
 
@@ -27,12 +29,8 @@ def make_costmap(swept: Sweep, robot: Array | None, header: Header, settings: Pl
     stride = side // _STRIDES
     corner = np.rint(centre / resolution / stride).astype(int) * stride - side // 2  # in cells
 
-    costs = np.zeros((side, side), np.int8)
-    peaks = np.interp(swept.times, _PEAK_TIMES, _PEAKS)
-    for path, radius in zip(swept.paths[:GRADED_PEOPLE], swept.radius, strict=False):
-        _grade(costs, path - corner * resolution, np.maximum(radius, _LEAST_FRINGE), peaks, resolution)
-    cells = lethal_cells(swept, robot, settings.robot_radius, resolution)
-    columns, rows = cells[:, 0] - corner[0], cells[:, 1] - corner[1]
+    costs = _graded(swept, corner, side, resolution)
+    columns, rows = lethal_cells(swept, robot, settings.robot_radius, resolution) - corner[:, None]
     inside = (np.minimum(columns, rows) >= 0) & (np.maximum(columns, rows) < side)
     costs[rows[inside], columns[inside]] = LETHAL
     return _grid(costs, corner * resolution, resolution, header)
@@ -43,19 +41,36 @@ def make_free_costmap(header: Header) -> OccupancyGrid:
     return _grid(np.zeros((20, 20), np.int8), np.full(2, -10_000.0), 1000.0, header)
 
 
-def _grade(costs: Array, path: Array, fringe: Array, peaks: Array, resolution: float) -> None:
-    """Raise the costs to a disc for each moment of a path, which is in metres from the grid's corner."""
-    reach = (BODY_RADIUS + fringe)[:, None]
-    bounds = np.array([(path - reach).min(axis=0), (path + reach).max(axis=0) + resolution]) / resolution
-    (left, bottom), (right, top) = bounds.clip(0, len(costs)).astype(int)
-    x, y = ((np.arange(*span) + 0.5) * resolution for span in ((left, right), (bottom, top)))
-    across, along = (((cells - path[:, [axis]]) ** 2).astype(np.float32) for axis, cells in enumerate((x, y)))
-    reach, slopes, peaks = np.array([reach[:, 0], peaks / fringe, peaks], np.float32)[..., None, None]
-    graded = np.sqrt(across[:, None] + along[..., None])  # [moments, rows, columns], worked on in place
-    np.subtract(reach, graded, out=graded)
-    graded *= slopes
-    np.minimum(graded, peaks, out=graded)
-    costs[bottom:top, left:right] = np.maximum(costs[bottom:top, left:right], graded.max(axis=0))
+def _graded(swept: Sweep, corner: Array, side: int, resolution: float) -> Array:
+    """The highest cost in each cell, of a disc for each moment of each path."""
+    centres = swept.paths[:GRADED_PEOPLE] / resolution - corner  # in cells, as are all lengths here
+    fringes = np.fmax(swept.radius[:GRADED_PEOPLE], _LEAST_FRINGE) / resolution
+    peaks = np.broadcast_to(np.interp(swept.times, _PEAK_TIMES, _PEAKS), fringes.shape)
+    reaches = BODY_RADIUS / resolution + fringes
+    width = 2 * math.ceil(reaches.max(initial=0)) + 1  # of the square around a disc
+    starts = np.floor(centres) - width // 2
+    shown = ((starts > -width) & (starts < side)).all(axis=-1)
+    squares = ((starts - centres)[shown][..., None] + np.arange(0.5, width)).astype(
+        np.float32
+    ) ** 2  # [discs, 2, width]
+    shapes = np.array([reaches, peaks / fringes, peaks], np.float32)[:, shown, None, None]
+    places = (starts[shown] + width).astype(int).tolist()
+
+    costs = np.zeros((side + 2 * width,) * 2, np.float32)  # with a margin, so that no disc is cut
+    for first in range(0, len(places), _BATCH):
+        batch = slice(first, first + _BATCH)
+        for (x, y), disc in zip(places[batch], _discs(squares[batch], *shapes[:, batch]), strict=True):
+            under = costs[y : y + width, x : x + width]
+            np.maximum(under, disc, out=under)
+    return costs[width:-width, width:-width].astype(np.int8)
+
+
+def _discs(squares: Array, reaches: Array, slopes: Array, peaks: Array) -> Array:
+    """[discs, rows, columns], from the squares of the columns' and the rows' distances to each centre."""
+    discs = squares[:, 0, None] + squares[:, 1, :, None]
+    np.subtract(reaches, np.sqrt(discs, out=discs), out=discs)
+    discs *= slopes
+    return np.asarray(np.minimum(discs, peaks, out=discs))
 
 
 def _grid(costs: Array, corner: Array, resolution: float, header: Header) -> OccupancyGrid:

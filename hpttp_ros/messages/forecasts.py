@@ -27,7 +27,7 @@ def pose_points(forecasts: Sequence[Forecast]) -> Array:
         np.array([forecast.positions for forecast in forecasts]),
         person=np.array([forecast.person for forecast in forecasts])[:, None, None],
         joint=np.arange(len(forecasts[0].joint_names)),
-        t=np.array([forecast.stamps - forecast.stamps[0] for forecast in forecasts])[..., None],
+        t=_elapsed([forecast.stamps for forecast in forecasts])[..., None],
         radius=np.array([forecast.radius for forecast in forecasts]),
     )
 
@@ -40,9 +40,14 @@ def path_points(forecasts: Sequence[Forecast]) -> Array:
         PATH_FIELDS,
         on_ground(np.array([forecast.path for forecast in forecasts])),
         person=np.array([forecast.person for forecast in forecasts])[:, None],
-        t=np.array([forecast.path_stamps - forecast.path_stamps[0] for forecast in forecasts]),
+        t=_elapsed([forecast.path_stamps for forecast in forecasts]),
         radius=np.array([forecast.path_radius for forecast in forecasts]),
     )
+
+
+def _elapsed(timelines: list[Array]) -> Array:
+    stamps = np.array(timelines)
+    return np.asarray(stamps - stamps[:, :1], np.float32)
 
 
 def on_ground(path: Array) -> Array:

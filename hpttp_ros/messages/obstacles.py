@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.forecasting.swept import Sweep, lethal_cells
+from hpttp_ros.forecasting.swept import Sweep, distinct, lethal_cells
 from hpttp_ros.messages.cloud import XYZ, make_points
 
 SPACING = 0.1  # m
@@ -14,8 +14,8 @@ RING_HEIGHT = 2.5  # m; the collision monitor is set to read this high and the c
 
 
 def obstacle_points(swept: Sweep, robot: Array | None, robot_radius: float) -> Array:
-    cells = np.unique(lethal_cells(swept, robot, robot_radius, SPACING) @ [1, 1j])  # far faster than rows
-    return _at_height((np.column_stack([cells.real, cells.imag]) + 0.5) * SPACING, HEIGHT)
+    cells = distinct(lethal_cells(swept, robot, robot_radius, SPACING).T)
+    return _at_height((cells + 0.5) * SPACING, HEIGHT)
 
 
 def blind_ring_points(robot_radius: float, robot: ArrayLike = (0.0, 0.0)) -> Array:

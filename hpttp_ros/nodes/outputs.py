@@ -3,12 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
@@ -25,12 +25,12 @@ from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.markers import make_markers
 from hpttp_ros.messages.nearest_path import make_path
 from hpttp_ros.messages.obstacles import blind_ring_points, obstacle_points
+from hpttp_ros.messages.spares import Spares
 from hpttp_ros.messages.trajectories import make_trajectories
 from hpttp_ros.settings import NodeSettings
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DRAWING_MARGIN = 1.2  # times as long as it last took
-_CLOUDS = ("~/tracks", "~/forecasts", "~/paths")
 
 
 class Outputs:
@@ -44,8 +44,11 @@ class Outputs:
         self._undrawn, self._drawing_due = False, -math.inf
         self._drawing_takes = 0.0  # seconds, last time
         self._costmap_is_free = False
+        self._spares = Spares()
 
-        self._clouds = [node.create_publisher(PointCloud2, topic, 10) for topic in _CLOUDS]
+        self._poses, self._paths, self._tracks = (
+            node.create_publisher(PointCloud2, topic, 10) for topic in ("~/forecasts", "~/paths", "~/tracks")
+        )
         self._nearest_path = node.create_publisher(Path, "~/nearest_path", 10)
         self._obstacles = node.create_publisher(PointCloud2, "~/obstacles", 1)
         self._costmap = node.create_publisher(OccupancyGrid, "~/costmap", LATCHED)
@@ -65,15 +68,14 @@ class Outputs:
 
     def answer(self, forecasts: Sequence[Forecast], frame: Frame, header: Header) -> None:
         """Publish what answers every frame, and keep the forecasts for the outputs that have a rate."""
+        _publish_cloud(self._poses, header, lambda: pose_points(forecasts))  # first, as nothing should delay it
         self._robot_velocity = _robot_velocity(self._frame, frame)
         self.forecasts, self._frame, self._header = nearest_first(forecasts, frame.robot), frame, header
         self._undrawn = True
-        tracks: Callable[[Sequence[Forecast]], Array] = partial(track_points, doubtful=frame.doubtful)
-        for publisher, points_of in zip(self._clouds, (tracks, pose_points, path_points), strict=True):
-            if publisher.get_subscription_count():
-                publisher.publish(make_cloud(points_of(forecasts), header, PointCloud2, PointField))
+        _publish_cloud(self._paths, header, lambda: path_points(forecasts))
+        _publish_cloud(self._tracks, header, lambda: track_points(forecasts, frame.doubtful))
         if self._nearest_path.get_subscription_count():
-            self._nearest_path.publish(make_path(next(iter(self.forecasts), None), header))
+            self._nearest_path.publish(make_path(next(iter(self.forecasts), None), header, self._spares))
 
     def plan(self, now: float, doubtful: bool = False) -> None:
         """Publish the space that people sweep from `now`, on the clock of the stamps. Doubt also slows the robot."""
@@ -117,9 +119,9 @@ class Outputs:
         self._undrawn, self._drawing_due = False, max(self._drawing_due + period, now + period / 2)
         near, far = self.forecasts[: settings.max_drawn], self.forecasts[settings.max_drawn :]
         if self._trajectories.get_subscription_count():
-            self._trajectories.publish(make_trajectories(near, self._header))
+            self._trajectories.publish(make_trajectories(near, self._header, self._spares))
         if self._markers.get_subscription_count():
-            self._markers.publish(make_markers(near, self._header, settings.timeout + period, crowd=far))
+            self._markers.publish(make_markers(near, self._header, settings.timeout + period, far, self._spares))
         self._drawing_takes = time.monotonic() - now
 
     def close(self) -> None:
@@ -136,6 +138,11 @@ class Outputs:
 
     def _header_now(self, frame_id: str) -> Header:
         return Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame_id)
+
+
+def _publish_cloud(publisher: Publisher, header: Header, points: Callable[[], Array]) -> None:
+    if publisher.get_subscription_count():
+        publisher.publish(make_cloud(points(), header, PointCloud2, PointField))
 
 
 def _robot_velocity(before: Frame, after: Frame) -> Array:

@@ -87,11 +87,14 @@ def time_hour(settings: ForecasterSettings, seconds: float) -> list[Row]:
 @contextmanager
 def _running(settings: ForecasterSettings | None) -> Iterator[tuple[Robot, int]]:
     """The forecaster, or without settings the echo, with its process id."""
-    if settings:
-        changed = {name: value for name, value in asdict(settings).items() if value != getattr(NodeSettings, name)}
-        flags = [word for name, value in changed.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
-    with own_node(*flags) if settings else own_node(module=echo.__name__) as pid, open_node("bench") as node:
+    process = own_node(*_flags(settings)) if settings else own_node(module=echo.__name__)
+    with process as pid, open_node("bench") as node:
         yield Robot(node), pid
+
+
+def _flags(settings: ForecasterSettings) -> list[str]:
+    changed = {name: value for name, value in asdict(settings).items() if value != getattr(NodeSettings, name)}
+    return [word for name, value in changed.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
 
 
 def _time_case(robot: Robot, pid: int, scenes: Scenes, case: tuple[str, int, str], seconds: float) -> Row:

@@ -103,10 +103,8 @@ class Robot:
 def pack(people: People, form: str = CLOUD, frame_id: str = NodeSettings.fixed_frame) -> Packed:
     message_type, build, links_of = FORMS[form]
     header = Header(stamp=Time(**_BLANK), frame_id=frame_id)
-    message, links = (
-        build(import_module(f"{message_type.partition('/')[0]}.msg"), header, people),
-        links_of(header, people),
-    )
+    message = build(import_module(f"{message_type.partition('/')[0]}.msg"), header, people)
+    links = links_of(header, people)
     return serialize_message(TFMessage(transforms=links)) if links else b"", serialize_message(message)
 
 
