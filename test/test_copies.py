@@ -97,7 +97,7 @@ def test_one_step_for_all_who_are_due_equals_a_step_for_each_in_turn(monkeypatch
         assert {owner: pupil.updates for owner, pupil in method.pupils.items()} == {1: 2, 2: 2, 3: 1}
 
 
-@pytest.mark.filterwarnings("ignore:.*batching rule for aten..gru_cell")  # vmap loops over that one operation
+@pytest.mark.filterwarnings("ignore:There is a performance drop")  # vmap loops over the odd operation, as for a GRU
 @pytest.mark.parametrize("network", [f"{__name__}:Awkward", *NETWORKS])
 def test_either_way_every_network_steps_as_plain_autograd_would(network):
     predictor = new_predictor(network, frames=20)

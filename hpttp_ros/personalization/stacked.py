@@ -55,7 +55,7 @@ class Stacked(Copies):
         steps, before = slopes.mul_(slopes.new_tensor(rates)[:, None]), self._chosen.detach()
         finite = steps.norm(dim=1).isfinite()
         self._predictors.rows[list(places)] = (before - steps).where(finite[:, None], before)
-        return finite.tolist()
+        return list(finite.tolist())
 
     def average(self, places: Sequence[int], share: float) -> None:
         chosen, helpers = list(places), self._helpers.rows
@@ -84,9 +84,10 @@ class _Stack(nn.Module):
 
     def call(self, row: Tensor, method: Method, *inputs: Tensor) -> tuple[Tensor, ...]:
         """What the method gives with that row for weights."""
+        parts = row.split_with_sizes([like.numel() for like in self._tensors])
         own = {
             like: (part if isinstance(like, nn.Parameter) else part.detach()).view_as(like).to(like)
-            for like, part in zip(self._tensors, row.split([like.numel() for like in self._tensors]), strict=True)
+            for like, part in zip(self._tensors, parts, strict=True)
         }
         weights = {name: own[like] for name, like in self._names.items() if like in own}
         results: tuple[Tensor, ...] = functional_call(self, weights, (method, *inputs), tie_weights=False)
