@@ -70,8 +70,8 @@ class _Copy:
         self.state = averaged_state(self.model.network)
         self._weights = [tensor for tensor in self.state if isinstance(tensor, nn.Parameter)]
         self._factors: list[Factors] = []
-        for layer in filter(is_large, self.model.network.modules()):
-            layer.forward = partial(factored_linear, weight=layer.weight, bias=layer.bias, factors=self._factors)
+        for large in filter(is_large, self.model.network.modules()):
+            large.forward = partial(factored_linear, weight=large.weight, bias=large.bias, factors=self._factors)  # type: ignore[method-assign]
         for layer in self.model.modules():  # nn.Module finds these through a slow __getattr__
             vars(layer).update(layer._parameters | layer._buffers | layer._modules)
 
