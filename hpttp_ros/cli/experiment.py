@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    defaults = defaults_for(getattr(args, "network", ExperimentSettings.network), args)
+    defaults = defaults_for(getattr(args, "network", ExperimentSettings.network), vars(args))
     settings, method = settings_from(args, ExperimentSettings, defaults), settings_from(args, ForecasterSettings)
     if not all(rate > 0 for rate in args.rates):
         raise HpttpError("--rates must be above 0: a rate of 0 is always compared with them")

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     start = load_trained(args.fine_tune, network) if tuning else None
     predictor = start.predictor if start else untrained(spec, settings.seed)
     Augmenters(spec := predictor.spec, settings)  # refuses what it must before the long read, and the longer training
-    defaults = defaults_for(spec.network, args) | (FINE_TUNING if tuning else {})
+    defaults = defaults_for(spec.network, vars(args)) | (FINE_TUNING if tuning else {})
     settings = settings_from(args, RobotTrainingSettings, defaults)
     people = read_people(recordings_from(args.paths, args, reading), spec.joint_names)
     held_out = args.validation and read_people(recordings_from(args.validation, args, reading), spec.joint_names)
