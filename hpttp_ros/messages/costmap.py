@@ -50,9 +50,8 @@ def _graded(swept: Sweep, corner: Array, side: int, resolution: float) -> Array:
     width = 2 * math.ceil(reaches.max(initial=0)) + 1  # of the square around a disc
     starts = np.floor(centres) - width // 2
     shown = ((starts > -width) & (starts < side)).all(axis=-1)
-    squares = ((starts - centres)[shown][..., None] + np.arange(0.5, width)).astype(
-        np.float32
-    ) ** 2  # [discs, 2, width]
+    offsets = (starts - centres)[shown][..., None] + np.arange(0.5, width)  # [discs, 2, width]
+    squares = np.square(offsets, dtype=np.float32)
     shapes = np.array([reaches, peaks / fringes, peaks], np.float32)[:, shown, None, None]
     places = (starts[shown] + width).astype(int).tolist()
 

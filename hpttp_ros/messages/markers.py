@@ -66,10 +66,8 @@ def _lines(forecasts: Sequence[Forecast]) -> Iterator[_Lines]:
     for rank, index, opacity in _spread(poses.shape[1], _POSE_OPACITIES):
         yield _Lines(f"pose_{rank}", poses[:, index], 0.025, opacity, ends)
 
-    paths, radii = (
-        on_ground(np.array([one.path for one in forecasts])),
-        np.array([one.path_radius for one in forecasts]),
-    )
+    paths = on_ground(np.array([one.path for one in forecasts]))
+    radii = np.array([one.path_radius for one in forecasts])
     yield _Lines("path", paths, 0.03)
     for rank, index, opacity in _spread(paths.shape[1], _RING_OPACITIES):
         yield _Lines(f"radius_{rank}", paths[:, index, None] + radii[:, index, None, None] * _CIRCLE, 0.02, opacity)

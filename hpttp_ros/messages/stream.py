@@ -193,7 +193,6 @@ def _off_camera(bodies: Array, camera: Array) -> Array:
     """Without the joints that fell into a hole in the depth image."""
     distances = np.linalg.norm(bodies - camera, axis=-1, keepdims=True)
     nearest, furthest = (extreme.reduce(distances, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
-    tiny = (nearest < furthest) & (
-        furthest < AT_CAMERA
-    )  # no holes, but the wrong units, which the forecaster will name
+    # A body that is all so near has no holes, but the wrong units, which the forecaster will name.
+    tiny = (nearest < furthest) & (furthest < AT_CAMERA)
     return np.where((distances < AT_CAMERA) & ~tiny, np.nan, bodies)
