@@ -11,7 +11,8 @@ from recorded import refusal, save_bag, save_clip, scores_of, skeletons
 
 from hpttp_ros.cli.main import main
 from hpttp_ros.evaluation.replay import Replay, evaluate
-from hpttp_ros.forecasting.forecaster import Forecaster, share_networks
+from hpttp_ros.evaluation.together import Together
+from hpttp_ros.forecasting.forecaster import Forecaster
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.models.checkpoint import SHIPPED, load_checkpoint
 from hpttp_ros.models.folder import ModelFolder
@@ -112,15 +113,6 @@ def test_the_nodes_file_brings_the_sites_model_unless_a_flag_names_another(tmp_p
     promoted = site.promote(load_checkpoint(SHIPPED), None, {})
     assert scores_of(tmp_path, *params)["settings"]["checkpoint"] == str(promoted)
     assert scores_of(tmp_path, *params, "--checkpoint", SHIPPED)["settings"]["checkpoint"] == str(SHIPPED)
-
-
-def test_forecasters_that_share_a_network_answer_as_they_do_alone():
-    settings = [{"personalization": "frozen"}, {"personalization": "memory"}, {"max_people": 1}]
-    shared, alone = ([Forecaster("body13", device="cpu", **one) for one in settings] for _ in range(2))
-    share_networks(shared, frames=2)
-    for frame in simulate_walkers(2, 3, rate=8).frames():
-        for pair in zip(shared, alone, strict=True):
-            np.testing.assert_array_equal(*([one.positions for one in frame.show_to(it).values()] for it in pair))
 
 
 def test_the_forecasters_problem_is_told_once(tmp_path, caplog):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +13,15 @@ from hpttp_ros.evaluation.complaints import Complaints
 from hpttp_ros.evaluation.parallel import Tick, run_all
 from hpttp_ros.evaluation.recorded import Delay, RecordedForecasts
 from hpttp_ros.evaluation.scoring import Scores, Step
+from hpttp_ros.evaluation.together import Together
 from hpttp_ros.forecasting.forecast import Forecast
-from hpttp_ros.forecasting.forecaster import Forecaster, share_networks
+from hpttp_ros.forecasting.forecaster import Forecaster
 from hpttp_ros.messages.forecasts import path_points, pose_points, track_points
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.recordings.bag_writer import cloud_bag
 from hpttp_ros.recordings.recording import Recording
 from hpttp_ros.settings import NodeSettings
 
-_TURN = 64  # frames that each forecaster takes at a time: the CPU's caches then hold one job, not all in turn
 _CLOUDS = {"/forecaster/tracks": track_points, "/forecaster/forecasts": pose_points, "/forecaster/paths": path_points}
 
 
@@ -53,7 +52,6 @@ class Replay:
             body = forecasters[self.main].joint_names
             if others := [name for name, forecaster in forecasters.items() if forecaster.joint_names != body]:
                 raise HpttpError(f"the models of {self.main} and {others[0]} have different joints: score them apart")
-            share_networks(forecasters.values(), _TURN)
             steps, delay = self._steps(forecasters, complaints, tick), Delay()
             if self.recorded:
                 steps = self.recorded.added_to(steps, body, delay)
@@ -65,22 +63,15 @@ class Replay:
         with ExitStack() as opened:
             fixed_frame = self.methods[self.main].fixed_frame
             write = opened.enter_context(cloud_bag(self.bag, self.storage, fixed_frame)) if self.bag else None
-
-            def answer(name: str, frame: Frame) -> dict[Any, Forecast]:
-                given = frame.show_to(forecasters[name])
-                if name == self.main and forecasters[name].problem:
-                    complaints.note(forecasters[name].problem)
-                if name == self.main and write:
-                    everyone = list(given.values())
+            together = Together(forecasters)
+            for frame, answers in together.answer(self.recording.frames()):
+                if write:
+                    everyone = list(answers[self.main].values())
                     write(frame.stamp, {topic: points_of(everyone) for topic, points_of in _CLOUDS.items()})
-                return _by_key(frame, given)
-
-            frames = iter(self.recording.frames())
-            while turn := list(islice(frames, _TURN)):
-                answers = [[answer(name, frame) for frame in turn] for name in forecasters]
-                for frame, *given in zip(turn, *answers, strict=True):
-                    yield Step(frame, dict(zip(forecasters, given, strict=True)))
-                    tick()
+                yield Step(frame, {name: _by_key(frame, given) for name, given in answers.items()})
+                tick()
+            for problem in together.problems:
+                complaints.note(problem)
 
 
 def evaluate(replays: Sequence[Replay], jobs: int) -> Outcome:

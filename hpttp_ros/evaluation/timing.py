@@ -14,7 +14,8 @@ import torch
 from tqdm import tqdm
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.forecasting.forecaster import LESSONS_PER_SECOND, Forecaster
+from hpttp_ros.forecasting.forecaster import Forecaster
+from hpttp_ros.forecasting.observer import LESSONS_PER_SECOND
 from hpttp_ros.models.networks.simlpe import Simlpe
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.recordings.recording import EPOCH

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.experiments.dataset import Windows
+from hpttp_ros.models.devices import to_host
 from hpttp_ros.models.predictor import Prediction, Predictor
-from hpttp_ros.personalization.interface import Lessons, Personalization
+from hpttp_ros.personalization.interface import Advice, Lessons, Personalization
 
 BATCH = 64
 
@@ -24,7 +25,7 @@ def stream(predictor: Predictor, method: Personalization, windows: Windows, watc
     If `watch_every` is not 0, the method also sees the windows in between, that many frames apart, as it would live.
     """
     spec, device = predictor.spec, predictor.point_times.device
-    owners, serials = torch.zeros(1, dtype=torch.long, device=device), count()
+    owners, serials = torch.zeros(1, dtype=torch.int32, device=device), count()
     forecasts, clock, seconds = [], 0, []
     for clip, scored in windows:
         joints, end = torch.from_numpy(clip.joints).to(device), len(clip.joints) - spec.pose_frames + 1
@@ -35,17 +36,17 @@ def stream(predictor: Predictor, method: Personalization, windows: Windows, watc
             began, stamp = time.process_time(), (clock + moment) / spec.rate
             while waiting and waiting[0][0] <= moment:
                 method.learn(waiting.popleft()[1])
-            method.adapt(stamp, prediction, [0])
-            advice = method.advise(prediction, owners)
+            method.adapt(stamp, on_host := Prediction(*to_host(list(prediction))), [0])
+            advice = Advice(*to_host(list(method.advise(prediction, owners))))
             seconds.append(time.process_time() - began)
             answers[moment], due = advice.points, moment + spec.pose_frames
-            truth = joints[moment:due].view(1, -1, 3)
-            waiting.append((due, Lessons([next(serials)], [stamp], [0], [0], prediction, advice, truth)))
+            truth = torch.from_numpy(clip.joints[moment:due]).view(1, -1, 3)
+            waiting.append((due, Lessons([next(serials)], [stamp], [0], [0], on_host, advice, truth)))
         for _, lessons in waiting:  # the clip has played to its end
             method.learn(lessons)
         forecasts += [answers[moment] for moment in scored.tolist()]
         clock += len(joints)
-    return torch.cat(forecasts).view(len(forecasts), spec.pose_frames, -1, 3).cpu().numpy(), float(np.mean(seconds))
+    return torch.cat(forecasts).view(len(forecasts), spec.pose_frames, -1, 3).numpy(), float(np.mean(seconds))
 
 
 def _predictions(predictor: Predictor, joints: Tensor, moments: Array) -> Iterator[Prediction]:

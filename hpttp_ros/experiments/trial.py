@@ -16,7 +16,7 @@ from hpttp_ros.experiments.material import ClipWindows
 from hpttp_ros.experiments.scores import score, standing_still
 from hpttp_ros.experiments.settings import ExperimentSettings
 from hpttp_ros.experiments.stream import stream
-from hpttp_ros.forecasting.forecaster import LESSONS_PER_SECOND
+from hpttp_ros.forecasting.observer import LESSONS_PER_SECOND
 from hpttp_ros.models.devices import choose_device
 from hpttp_ros.models.networks.simlpe import Simlpe
 from hpttp_ros.models.predictor import Predictor

@@ -1,15 +1,22 @@
 """Adjusts the radius until it holds nine true positions in ten, here and now."""
 
+import math
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from hpttp_ros.arrays import Array
+from hpttp_ros.forecasting.observer import Subject
 from hpttp_ros.models.head import TYPICAL_SWERVE
 from hpttp_ros.models.spec import Spec
-from hpttp_ros.tracking.track import Track
+from hpttp_ros.personalization.interface import Lessons
 
 COVERAGE = 0.9
+SPARES = 100  # calibrations kept for people who may return, where each has their own
 SPEEDS = 0.25, 0.8  # m/s between standing, strolling and walking
 SETTLED = 1.0  # s of history
 PAUSE = 10.0  # s for which someone who has stopped is likely to go on
@@ -18,18 +25,53 @@ GROUPS = 2 * (PAUSED + 1)
 LIFETIME = 150  # forecasts over which a miss fades
 PRIOR, PRIOR_LOG_SCORE = 3.0, 0.2  # forecasts' worth of belief that a new site needs a somewhat wider radius
 LOG_SCORES = np.linspace(-3, 3, 49)  # the edges of the bins
+_EDGES = np.exp(LOG_SCORES[1:-1])
 # Of a margin, by group. A young track's misses come all together, once a track, so there are few to judge by.
 OVERSHOOT = np.tile([1.5, 1.0], GROUPS // 2)[:, None]
 
 
-def group_of(stamp: float, track: Track, speed: float) -> int:
-    """Calibrating each kind of track apart keeps ten minutes of standing from shrinking a walker's radius."""
-    settled, pace = bool(stamp - track.stamps[0] >= SETTLED), bisect_left(SPEEDS, speed)
-    if pace:
-        track.moved_at = stamp
-    elif settled and stamp - track.moved_at < PAUSE:
-        pace = PAUSED
-    return 2 * pace + settled
+class Calibrations:
+    """One for everyone if it is `shared`, and otherwise one for each owner."""
+
+    def __init__(self, spec: Spec, people: int, shared: bool) -> None:
+        self._by_circle = lru_cache(people + SPARES)(lambda _: Calibration(spec))
+        self._shared = shared
+        self._moved_at: dict[int, float] = {}  # when each person was last on the move
+
+    def group(self, subjects: Sequence[Subject], velocities: Array) -> list[int]:
+        """Calibrating each kind of track apart keeps ten minutes of standing from shrinking a walker's radius."""
+        groups = []
+        for subject, velocity in zip(subjects, velocities.tolist(), strict=True):
+            settled, pace = bool(subject.age >= SETTLED), bisect_left(SPEEDS, math.hypot(*velocity))
+            if pace:
+                self._moved_at[subject.person] = subject.stamp
+            elif settled and subject.stamp - self._moved_at.get(subject.person, -math.inf) < PAUSE:
+                pace = PAUSED
+            groups.append(2 * pace + settled)
+        return groups
+
+    def keep(self, persons: Container[int]) -> None:
+        """Forget the pace of all others."""
+        self._moved_at = {person: stamp for person, stamp in self._moved_at.items() if person in persons}
+
+    def adjust(self, subjects: Sequence[Subject], groups: Sequence[int], radius: Array) -> Array:
+        adjusted = np.empty_like(radius)
+        for calibration, group, rows in self._alike([subject.owner for subject in subjects], groups):
+            adjusted[rows] = calibration.adjust(group, radius[rows])
+        return adjusted
+
+    def learn(self, lessons: Lessons, groups: Sequence[int]) -> None:
+        radius = lessons.advice.radius.numpy()
+        for calibration, group, rows in self._alike(lessons.owners, groups):
+            calibration.learn(group, lessons.misses[rows], radius[rows])
+
+    def _alike(self, owners: Sequence[int], groups: Sequence[int]) -> Iterator[tuple["Calibration", int, Any]]:
+        """Each calibration and group that occurs, with an index to its rows."""
+        rows = defaultdict(list)
+        for row, (owner, group) in enumerate(zip(owners, groups, strict=True)):
+            rows[-1 if self._shared else owner, group].append(row)
+        for (circle, group), chosen in rows.items():
+            yield self._by_circle(circle), group, chosen if len(rows) > 1 else slice(None)
 
 
 class Calibration:
@@ -56,7 +98,7 @@ class Calibration:
         scores = np.where(misses < radius, misses / radius, 1 + (misses - radius) / self._typical)
         counts, known = self._counts[group], ~np.isnan(scores)
         points = known.nonzero()[1]
-        bins = np.exp(LOG_SCORES[1:-1]).searchsorted(scores[known]) + counts.shape[1] * self._frames[points]
+        bins = _EDGES.searchsorted(scores[known]) + counts.shape[1] * self._frames[points]
         added = np.bincount(bins, self._shares[points], counts.size).reshape(counts.shape)
         counts[:] = counts * np.exp(-added.sum(axis=1, keepdims=True) / LIFETIME) + added
         below = counts.cumsum(axis=1)

@@ -1,7 +1,10 @@
 """How the forecasts have done lately, beside the straight lines that a planner would draw."""
 
+import math
+
 import numpy as np
 
+from hpttp_ros.arrays import lengths
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.personalization.interface import Lessons
 
@@ -15,15 +18,13 @@ class LiveError:
         self._totals, self._count = np.zeros(3), 0.0
 
     def learn(self, lessons: Lessons) -> None:
-        truth, ours, still = (
-            points[:, None, self._last_pose].cpu().numpy()
-            for points in (lessons.truth, lessons.advice.points, lessons.prediction.still)
-        )
-        lines = still + self._horizon * lessons.prediction.velocities[:, :, None].cpu().numpy()
-        misses = np.linalg.norm(np.concatenate([ours, lines], axis=1) - truth, axis=-1)
-        count = np.isfinite(misses[:, 0]).sum()
-        fade = np.exp(-count / self._joints / LIFETIME)
-        self._totals, self._count = fade * self._totals + np.nansum(misses, axis=(0, 2)), fade * self._count + count
+        prediction, last = lessons.prediction, self._last_pose
+        to_go = lessons.truth.numpy()[:, last] - prediction.still.numpy()[:, last]
+        lines = lengths(to_go[:, None] - self._horizon * prediction.velocities.numpy()[:, :, None])
+        misses = np.concatenate([lessons.misses[:, None, last], lines], axis=1).swapaxes(0, 1)
+        known = misses[:, ~np.isnan(misses[0])]
+        fade = math.exp(-known.shape[1] / self._joints / LIFETIME)
+        self._totals, self._count = fade * self._totals + known.sum(axis=1), fade * self._count + known.shape[1]
 
     def read(self) -> tuple[float, float] | None:
         if not self._count:

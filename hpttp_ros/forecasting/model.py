@@ -1,8 +1,7 @@
 """A checkpoint and its personalization, ready to forecast on a device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from torch import Tensor
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
 from hpttp_ros.models.checkpoint import checkpoint_path, load_checkpoint
+from hpttp_ros.models.devices import to_host
 from hpttp_ros.models.graphs import Graphs
 from hpttp_ros.models.packing import packed
 from hpttp_ros.models.predictor import Prediction
@@ -22,11 +22,15 @@ from hpttp_ros.settings import ForecasterSettings
 
 
 class Answer(NamedTuple):
-    prediction: Prediction  # these two stay on the device, for the lessons
+    """On the host."""
+
+    prediction: Prediction
     advice: Advice
-    points: Array  # [B, K, 3], in the histories' frame
-    radius: Array  # [B, K], before calibration
-    velocity: Array  # [B, 3], over the last second, in the body's frame
+
+    @property
+    def points(self) -> Array:
+        """[B, K, 3]: the advice, in the histories' frame."""
+        return torch.baddbmm(self.prediction.origin, self.advice.points, self.prediction.rotation).numpy()
 
 
 class Model:
@@ -41,40 +45,32 @@ class Model:
         if like and replace(spec, network=like.network, parents=like.parents) != like:
             raise HpttpError(f"{path} has other joints or times than the running model: restart with it as checkpoint")
         self.spec, self.device = spec, device
-        self._predictor: Callable[[Tensor], Prediction] = packed(predictor.to(device))
+        self._predictor = packed(predictor.to(device))
         self.personalization = personalization_for(predictor, settings)
         self._graphs = Graphs(self.infer, device) if device.type == "cuda" and self.personalization.steady else None
 
-    def lend_network(self, others: Sequence["Model"], frames: int) -> None:
-        """Let models of the same checkpoint reuse its last predictions, where their histories are exactly alike."""
-        predictor = self._predictor
-
-        @lru_cache(frames)
-        def predict(raw: bytes, shape: torch.Size) -> Prediction:
-            return predictor(torch.frombuffer(bytearray(raw), dtype=torch.float32).view(shape))
-
-        for model in (self, *others):
-            model._predictor = lambda history: predict(history.numpy().tobytes(), history.shape)
-
-    def answer(self, histories: Array, owners: Sequence[int], adapt_at: float | None) -> Answer:
+    def answer(self, histories: Array, owners: Sequence[int]) -> Answer:
         """[B, T, J, 3] go to the device in one transfer, and the forecasts come back in one."""
-        rows = torch.from_numpy(np.column_stack([histories.reshape(len(histories), -1), owners]))
-        issued, *rest = self._graphs(rows) if self._graphs else self.infer(rows.to(self.device), adapt_at)
-        split, points, found = len(Prediction._fields), len(self.spec.point_times), issued.cpu().numpy()
-        return Answer(
-            Prediction(*rest[:split]),
-            Advice(*rest[split:]),
-            found[:, : 3 * points].reshape(-1, points, 3),
-            found[:, 3 * points : -3],
-            found[:, -3:],
-        )
+        bits = np.array(owners, np.int32).view(np.float32)[:, None]
+        rows = torch.from_numpy(np.concatenate([histories.reshape(len(histories), -1), bits], axis=1))
+        return _fetch(self._graphs(rows) if self._graphs else self.infer(rows.to(self.device)))
 
-    def infer(self, rows: Tensor, adapt_at: float | None = None) -> list[Tensor]:
+    def infer(self, rows: Tensor) -> list[Tensor]:
         """All that runs on the device."""
-        owners = rows[:, -1].long()
-        prediction = self._predictor(rows[:, :-1].float().view(len(rows), self.spec.history_frames, -1, 3))
-        if adapt_at is not None:
-            self.personalization.adapt(adapt_at, prediction, owners.tolist())
-        advice = self.personalization.advise(prediction, owners)
-        points = torch.baddbmm(prediction.origin, advice.points, prediction.rotation)
-        return [torch.cat([points.flatten(1), advice.radius, prediction.velocities[:, 1]], dim=1), *prediction, *advice]
+        prediction = self._predictor(rows[:, :-1].view(len(rows), self.spec.history_frames, -1, 3))
+        return [*prediction, *self.personalization.advise(prediction, rows.view(torch.int32)[:, -1])]
+
+    def predict(self, histories: Array) -> Prediction:
+        """The part of `answer` that nothing learned has a say in."""
+        prediction: Prediction = self._predictor(torch.from_numpy(histories).to(self.device))
+        return prediction
+
+    def advise(self, prediction: Prediction, owners: Sequence[int]) -> Answer:
+        """The rest of it."""
+        on_device = torch.from_numpy(np.array(owners, np.int32)).to(self.device)
+        return _fetch([*prediction, *self.personalization.advise(prediction, on_device)])
+
+
+def _fetch(results: list[Tensor]) -> Answer:
+    results, split = to_host(results), len(Prediction._fields)
+    return Answer(Prediction(*results[:split]), Advice(*results[split:]))

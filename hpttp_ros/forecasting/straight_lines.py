@@ -19,8 +19,8 @@ SWING = 0.25  # m that a limb moves against the hips in a second
 HIDDEN, HIDDEN_HIPS = 0.9, 0.3  # m from the centre of the body, where a hidden joint is put; m over the ground
 
 
-def straight_lines(stamp: float, tracks: Sequence[Track], spec: Spec) -> dict[Track, Forecast]:
-    """Each keeps their last pose and velocity, seen in this frame or not."""
+def straight_lines(stamp: float, tracks: Sequence[Track], spec: Spec) -> dict[int, Forecast]:
+    """By person. Each keeps their last pose and velocity, seen in this frame or not."""
     if not tracks:
         return {}
     last = np.array([track.joints[-1] for track in tracks])
@@ -40,7 +40,7 @@ def straight_lines(stamp: float, tracks: Sequence[Track], spec: Spec) -> dict[Tr
     paths = (poses[:, None, spec.hips].mean(axis=2) + to_path[..., None] * velocity[:, None])[..., :2]
     path_radius = HIDDEN_HIPS * hidden[:, None, spec.hips].mean(axis=2) + spread(to_path)
     return {
-        track: Forecast(
+        track.number: Forecast(
             person=track.number,
             state=track.state(stamp),
             joint_names=spec.joint_names,

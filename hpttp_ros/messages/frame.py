@@ -1,13 +1,19 @@
 """One look at the scene."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from hpttp_ros.arrays import Array
 
-if TYPE_CHECKING:
-    from hpttp_ros.forecasting.forecast import Forecast
-    from hpttp_ros.forecasting.forecaster import Forecaster
+Reply = TypeVar("Reply", covariant=True)
+
+
+class Viewer(Protocol[Reply]):
+    """A `Forecaster`, or its `Observer`."""
+
+    def reset(self) -> None: ...
+
+    def step(self, stamp: float, people: Any, *, robot: Array | None, learn: bool) -> Reply: ...
 
 
 class Frame(NamedTuple):
@@ -24,10 +30,10 @@ class Frame(NamedTuple):
         """Whether nothing should be learned from it: by the forecaster, the trainer or a training on its bag."""
         return self.turning or self.guessed
 
-    def show_to(self, forecaster: "Forecaster") -> dict[Any, "Forecast"]:
-        """The one way in which the node and the evaluator call it."""
+    def show_to(self, viewer: Viewer[Reply]) -> Reply:
+        """The one way in which the node and the evaluator pass it on."""
         if self.jumped:
-            forecaster.reset()
+            viewer.reset()
         people = self.people if self.named else list(self.people.values())
         robot = None if self.robot is None else self.robot[:2]
-        return forecaster.step(self.stamp, people, robot=robot, learn=not self.doubtful)
+        return viewer.step(self.stamp, people, robot=robot, learn=not self.doubtful)

@@ -3,6 +3,7 @@
 import re
 
 import torch
+from torch import Tensor
 
 from hpttp_ros.errors import HpttpError
 
@@ -18,3 +19,12 @@ def choose_device(name: str) -> torch.device:
             "Choose auto or cpu, or install a torch built for this GPU"
         )
     return torch.device(name)
+
+
+def to_host(tensors: list[Tensor]) -> list[Tensor]:
+    """Float32 tensors of equal length, in one transfer."""
+    if tensors[0].is_cpu:
+        return tensors
+    rows = [tensor.reshape(len(tensor), -1) for tensor in tensors]
+    parts = torch.cat(rows, dim=1).cpu().split_with_sizes([row.shape[1] for row in rows], dim=1)
+    return [part.view(tensor.shape) for part, tensor in zip(parts, tensors, strict=True)]

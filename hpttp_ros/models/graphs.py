@@ -19,6 +19,7 @@ class Graphs:
         self._captured: dict[int, tuple[torch.cuda.CUDAGraph, Tensor, Sequence[Tensor]]] = {}
 
     def __call__(self, rows: Tensor) -> list[Tensor]:
+        """The results hold until the next call."""
         size = 1 << (len(rows) - 1).bit_length()
         with torch.cuda.device(self._device):
             if size not in self._captured:
@@ -26,7 +27,7 @@ class Graphs:
             graph, given, results = self._captured[size]
             given[: len(rows)].copy_(rows, non_blocking=True)
             graph.replay()
-            return [result[: len(rows)].clone() for result in results]  # the next replay overwrites them
+            return [result[: len(rows)] for result in results]
 
     def _capture(self, given: Tensor) -> tuple[torch.cuda.CUDAGraph, Tensor, Sequence[Tensor]]:
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]

@@ -28,6 +28,7 @@ class Prediction(NamedTuple):
     origin: Tensor
     rotation: Tensor
     still: Tensor  # [B, K, 3]: the points of someone who does not move
+    line: Tensor  # [B, K, 3]: of someone who keeps their pose and their last second's velocity
     velocities: Tensor  # [B, 2, 3]: over the ground, during each of `VELOCITY_SPANS`
     points: Tensor  # [B, K, 3]
     log_radius: Tensor  # [B, K]
@@ -73,9 +74,10 @@ class Predictor(nn.Module):
         with full_precision(history):
             joints, seen, origin, rotation = self.body_frame(history)
             velocities, still = self._velocities(joints, seen), self.point_joints @ joints[:, -1]
+            line = torch.addcmul(still, self.point_times, velocities[:, 1:])
         points, log_radius, features = self.run(joints, seen, velocities)
         key = _unit(torch.bmm(features - self.key_centre, self.key_axes)).transpose(0, 1)
-        return Prediction(joints, seen, origin, rotation, still, velocities, points, log_radius, key)
+        return Prediction(joints, seen, origin, rotation, still, line, velocities, points, log_radius, key)
 
     def window(self, history: Tensor) -> Window:
         with full_precision(history):
@@ -104,10 +106,6 @@ class Predictor(nn.Module):
             with full_precision(joints):
                 poses = poses[: len(joints)].lerp(self.mirror.poses(poses[len(joints) :]), 0.5)
         return poses, features[: len(joints)]
-
-    def straight_line(self, prediction: Prediction) -> Tensor:
-        """The points of someone who keeps their pose and their last second's velocity."""
-        return torch.addcmul(prediction.still, self.point_times, prediction.velocities[:, 1:])
 
     @torch.no_grad()
     def fit_keys(self, histories: Iterable[Tensor]) -> None:

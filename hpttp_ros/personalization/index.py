@@ -1,9 +1,11 @@
 """What one model makes of the memory's moments: a key to find each by, and how the model erred there."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from hpttp_ros.arrays import Array
 from hpttp_ros.models.predictor import KEY_SIZE, Prediction, Predictor
 
 NEIGHBOURS = 24
@@ -11,30 +13,32 @@ KERNEL_WIDTH = 0.17  # the drop in cosine similarity at which a moment counts 1/
 STRANGER_PENALTY = 0.02  # off the similarity of another person's moments
 NOISE = 0.3  # the variance of an error that no neighbour could explain, relative to the rest
 DOUBT = 0.35  # the share of the model's own movement that gives way to what the neighbours really did
+_MIRRORED_KEY = np.array([[1], [-1]], np.float32)
 
 
 class Index:
     """A Gaussian process over the nearest few. A moment is in row `slot` as seen, and in `size + slot` mirrored."""
 
     def __init__(self, predictor: Predictor, size: int) -> None:
-        self._mirror, self._size, like = predictor.mirror, size, predictor.point_times
+        self._size, self._twins, like = size, predictor.spec.point_twins, predictor.point_times
         self._keys = like.new_zeros(2, 2 * size, KEY_SIZE)
         self._errors = like.new_zeros(2 * size, len(like), 5)  # x, y, z; 1 if known; the issued forecast's miss
-        self._owners = torch.full((size,), -1, device=like.device)
+        self._owners = torch.full((size,), -1, dtype=torch.int32, device=like.device)
         self._noise = NOISE * torch.eye(NEIGHBOURS, device=like.device)
 
-    def file(self, slots: list[int], keys: Tensor, owners: list[int]) -> None:
+    def file(self, slots: list[int], keys: Array, owners: list[int]) -> None:
         """Start these slots afresh. One whose key is zero resembles nothing and knows nothing."""
-        rows, (even, odd) = self._rows(slots), keys.unbind(dim=1)
-        self._keys[:, rows] = torch.stack([torch.cat([even, even]), torch.cat([odd, -odd])])
+        rows, keys = self._rows(slots), np.concatenate([keys, keys * _MIRRORED_KEY])
+        self._keys.index_copy_(1, rows, self._upload(keys.swapaxes(0, 1)))
         self._errors.index_fill_(0, rows, 0)
-        self._owners[slots] = self._owners.new_tensor(owners)
+        self._owners.index_copy_(0, rows[: len(slots)], self._upload(np.array(owners, np.int32)))
 
-    def add_errors(self, slots: list[int], errors: Tensor, misses: Tensor) -> None:
+    def add_errors(self, slots: list[int], errors: Array, misses: Array) -> None:
         """[B, K, 3] from `errors_of`, and [B, K]; NaN where they are not known, or were added before."""
-        errors = torch.cat([errors, self._mirror.points(errors)])
-        misses = torch.cat([misses, misses.index_select(1, self._mirror.point_twins)])[..., None]
-        self._errors.index_add_(0, self._rows(slots), torch.cat([errors, ~misses.isnan(), misses], dim=2).nan_to_num_())
+        seen = np.concatenate([errors, ~np.isnan(misses)[..., None], misses[..., None]], axis=2)
+        mirrored = seen.take(self._twins, axis=1)
+        mirrored[..., 1] *= -1
+        self._errors.index_add_(0, self._rows(slots), self._upload(np.concatenate([seen, mirrored])).nan_to_num_())
 
     def consult(self, prediction: Prediction, owners: Tensor, reach: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """From the first `reach` slots: a change to the points, their weight and weighted miss, and the novelty."""
@@ -62,11 +66,14 @@ class Index:
         return rows, weights, (1 - (weights * covariance).sum(dim=1)).clamp(1e-3, 1)
 
     def _rows(self, slots: list[int]) -> Tensor:
-        return self._owners.new_tensor(slots + [self._size + slot for slot in slots])
+        return self._upload(np.array(slots + [self._size + slot for slot in slots], np.int64))
+
+    def _upload(self, values: Array) -> Tensor:
+        return torch.from_numpy(values).to(self._keys.device)
 
 
-def errors_of(prediction: Prediction, truth: Tensor) -> Tensor:
-    return truth - torch.lerp(prediction.points, prediction.still, DOUBT)
+def errors_of(prediction: Prediction, truth: Tensor) -> Array:
+    return (truth - torch.lerp(prediction.points, prediction.still, DOUBT)).numpy()
 
 
 def _kernel(similarity: Tensor) -> Tensor:

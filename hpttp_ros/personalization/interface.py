@@ -1,11 +1,14 @@
 """What every method of personalization is given, and what it gives back."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from hpttp_ros.arrays import Array, lengths
 from hpttp_ros.models.predictor import Prediction
 
 
@@ -20,7 +23,8 @@ class Advice(NamedTuple):
         return cls(points, torch.zeros_like(points), points.new_ones(len(points)), log_radius.exp())
 
 
-class Lessons(NamedTuple):
+@dataclass(frozen=True)
+class Lessons:
     """Earlier forecasts, and the truth that has arrived since. Each is taught twice: its pose, later its far path."""
 
     serials: Sequence[int]  # the same both times
@@ -31,9 +35,17 @@ class Lessons(NamedTuple):
     advice: Advice
     truth: Tensor  # [B, K, 3], in the body's frame; NaN where unobserved, still to come or already taught
 
+    @cached_property
+    def misses(self) -> Array:
+        """[B, K]: of the advice."""
+        return lengths(self.truth.numpy() - self.advice.points.numpy())
+
 
 class Personalization:
-    """By itself it changes nothing: this is `frozen`, the model as trained."""
+    """By itself it changes nothing: this is `frozen`, the model as trained.
+
+    `advise` is given tensors on the model's device, and the others are given them on the host.
+    """
 
     shares_between_people = False
     steady = True  # whether it needs no `adapt`, and `advise` runs the same kernels on the same tensors every time

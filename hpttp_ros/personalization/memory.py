@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.models.body_frame import to_body_frame
+from hpttp_ros.models.devices import to_host
 from hpttp_ros.models.predictor import KEY_SIZE, Prediction, Predictor
 from hpttp_ros.personalization.index import Index, errors_of
 from hpttp_ros.personalization.interface import Advice, Lessons, Personalization
@@ -44,23 +46,20 @@ class Memory(Personalization):
         slots = map(self.moments.find, lessons.serials)
         if kept := {row: slot for row, slot in enumerate(slots) if slot >= 0}:
             rows, slots_kept = list(kept), list(kept.values())
-            truth = lessons.truth[rows]
-            misses = (truth - lessons.advice.points[rows]).norm(dim=2)
-            self.moments.complete(slots_kept, truth.cpu().numpy(), misses.cpu().numpy())
+            self.moments.complete(slots_kept, lessons.truth.numpy()[rows], misses := lessons.misses[rows])
             self._index.add_errors(slots_kept, errors_of(lessons.prediction, lessons.truth)[rows], misses)
 
     def inherit(self, earlier: Personalization) -> Iterator[None]:
         """The earlier memory goes on learning meanwhile, so some slots are gone over twice."""
         assert isinstance(earlier, Memory)
-        self.moments = earlier.moments
-        if self._predictor.point_times.device == earlier._predictor.point_times.device:  # else that one has failed
-            self._trust = earlier._trust
+        self.moments, self._trust.evidence = earlier.moments, earlier._trust.evidence
         indexed = np.zeros_like(self.moments.revisions)
         while len(stale := np.flatnonzero(self.moments.revisions != indexed)):
             indexed[stale[:PORTION]] = self.moments.revisions[stale[:PORTION]]
             self._reindex(stale[:PORTION].tolist())
             if len(stale) > PORTION:
                 yield
+        self._trust.solve()
 
     def recall(self, moments: Array) -> None:
         """Take in moments from another time. One that is here already stays as it is, but for its owner."""
@@ -82,33 +81,32 @@ class Memory(Personalization):
         self._clear(theirs)
 
     def _admit(self, lessons: Lessons) -> None:
-        observed = (~lessons.truth[..., 0].isnan()).float().mean(dim=1) >= LEAST_TRUTH
-        novelty, serials = (lessons.advice.novelty * observed).tolist(), lessons.serials
+        observed = np.isnan(lessons.misses).sum(axis=1) <= (1 - LEAST_TRUTH) * lessons.misses.shape[1]
+        novelty, serials = (lessons.advice.novelty.numpy() * observed).tolist(), lessons.serials
         # To an empty memory all are equally novel, and the order in which people came must not decide.
-        merit = list(zip(novelty, lessons.stamps, lessons.advice.radius.sum(dim=1).tolist(), strict=True))
+        merit = list(zip(novelty, lessons.stamps, lessons.advice.radius.numpy().sum(axis=1).tolist(), strict=True))
         best = sorted(range(len(merit)), key=merit.__getitem__)[-MOST_ADMITTED:]
         if rows := [row for row in best if novelty[row] > 0 and self.moments.find(serials[row]) < 0]:
             prediction, persons, owners = lessons.prediction, lessons.persons, lessons.owners
-            seen = prediction.seen.cpu().numpy()[rows, ..., None]
-            histories = np.where(seen, prediction.joints.cpu().numpy()[rows], np.nan)
+            seen = prediction.seen.numpy()[rows, ..., None]
+            histories = np.where(seen, prediction.joints.numpy()[rows], np.nan)
             admitted = {  # a later one may take an earlier one's slot
                 self.moments.add(serials[row], persons[row], owners[row], novelty[row], history): row
                 for row, history in zip(rows, histories, strict=True)
             }
             rows = list(admitted.values())
-            self._index.file(list(admitted), prediction.key[rows], [owners[row] for row in rows])
+            self._index.file(list(admitted), prediction.key.numpy()[rows], [owners[row] for row in rows])
 
     def _reindex(self, slots: list[int]) -> None:
         """Run the model over those moments. It may place the body's frame otherwise than the one that saw them."""
         self._clear([slot for slot in slots if not self.moments.slots["novelty"][slot]])
         if slots := [slot for slot in slots if self.moments.slots["novelty"][slot]]:
-            moments, tensor = self.moments.slots[slots], self._predictor.point_times.new_tensor
-            prediction = self._predictor(tensor(moments["history"]))
-            truth = to_body_frame(
-                tensor(moments["future"]), prediction.origin, prediction.rotation, self._predictor.spec
-            )
-            self._index.file(slots, prediction.key, moments["owner"].tolist())
-            self._index.add_errors(slots, errors_of(prediction, truth), tensor(moments["miss"]))
+            moments = self.moments.slots[slots]
+            histories, futures = (torch.tensor(moments[name]) for name in ("history", "future"))
+            prediction = Prediction(*to_host(list(self._predictor(histories.to(self._predictor.point_times.device)))))
+            truth = to_body_frame(futures, prediction.origin, prediction.rotation, self._predictor.spec)
+            self._index.file(slots, prediction.key.numpy(), moments["owner"].tolist())
+            self._index.add_errors(slots, errors_of(prediction, truth), moments["miss"])
 
     def _clear(self, slots: list[int]) -> None:
-        self._index.file(slots, self._predictor.point_times.new_zeros(len(slots), 2, KEY_SIZE), [-1] * len(slots))
+        self._index.file(slots, np.zeros((len(slots), 2, KEY_SIZE), np.float32), [-1] * len(slots))

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
 
+from hpttp_ros.arrays import sum_of_axes
 from hpttp_ros.models.predictor import Prediction, Predictor
 from hpttp_ros.personalization.interface import Lessons
 
@@ -18,35 +18,33 @@ class Trust:
     """A running least-squares fit of two gains at each horizon."""
 
     def __init__(self, predictor: Predictor) -> None:
-        self._straight_line, times = predictor.straight_line, predictor.point_times
-        self._frames = torch.tensor(predictor.spec.point_frames, device=times.device)
-        members = one_hot(self._frames, len(predictor.spec.future_times)).T.float()
-        self._mean_by_frame = members / members.sum(dim=1, keepdim=True)
-        self._evidence = times.new_zeros(len(members), 2, 3)  # the normal equations, right side last
-        of_line = np.interp(predictor.spec.future_times, *FIRST_LINE_GAIN).tolist()
-        self._prior = PRIOR * times.new_tensor([[[1, 0, 1], [0, 1, gain]] for gain in of_line])
-        self._gains = times.new_zeros(len(times), 2)
-        self._of_suggestion, self._of_line = self._gains.chunk(2, dim=1)
-        self._solve()
+        spec = predictor.spec
+        members = np.arange(len(spec.future_times)) == spec.point_frames[:, None]
+        self._mean_by_frame = (members / members.sum(axis=0)).astype(np.float32)
+        self._frames = spec.point_frames[:, None].repeat(3, axis=1)
+        self.evidence = np.zeros((2, 3, len(spec.future_times)))  # the normal equations, right side last
+        of_line = np.interp(spec.future_times, *FIRST_LINE_GAIN)
+        self._prior = PRIOR * np.array([[[1, 0, 1], [0, 1, gain]] for gain in of_line]).transpose(1, 2, 0)
+        self._gains = predictor.point_times.new_zeros(2, *self._frames.shape)
+        self._of_suggestion, self._of_line = self._gains
+        self.solve()
 
     def weigh(self, prediction: Prediction, suggestion: Tensor) -> Tensor:
-        points = prediction.points.lerp(self._straight_line(prediction), self._of_line)
-        return points.addcmul_(self._of_suggestion, suggestion)
+        return prediction.points.lerp(prediction.line, self._of_line).addcmul_(self._of_suggestion, suggestion)
 
     def learn(self, lessons: Lessons) -> None:
-        prediction, miss = lessons.prediction, lessons.truth - lessons.prediction.points
-        radius = prediction.log_radius.exp()
+        points, radius = lessons.prediction.points.numpy(), np.exp(lessons.prediction.log_radius.numpy())
         # Dividing by the distance fits the mean distance rather than its square, so one wild miss counts for little.
-        weights = (1 / (radius * ((lessons.truth - lessons.advice.points).norm(dim=2) + 0.3 * radius))).nan_to_num()
-        towards_line = self._straight_line(prediction) - prediction.points
-        terms = torch.stack([lessons.advice.suggestion, towards_line, miss.nan_to_num()])
-        products = ((terms[:2, None] * terms).sum(dim=4) * weights).sum(dim=2)  # [2, 3, K]
-        taught = self._mean_by_frame @ (weights > 0).float().sum(dim=0)
-        self._evidence *= (-taught / LIFETIME).exp()[:, None, None]
-        self._evidence += (products @ self._mean_by_frame.T).permute(2, 0, 1)
-        self._solve()
+        weights = np.fmax(1 / (radius * (lessons.misses + 0.3 * radius)), 0)
+        towards_line, miss = lessons.prediction.line.numpy() - points, lessons.truth.nan_to_num().numpy() - points
+        terms = np.array([lessons.advice.suggestion.numpy(), towards_line, miss])
+        products = sum_of_axes(np.einsum("ibka,jbka->ijka", terms[:2] * weights[..., None].repeat(3, axis=2), terms))
+        taught = np.sign(weights).sum(axis=0) @ self._mean_by_frame
+        self.evidence *= np.exp(-taught / LIFETIME)
+        self.evidence += products @ self._mean_by_frame
+        self.solve()
 
-    def _solve(self) -> None:
-        equations = self._evidence + self._prior
-        gains = torch.linalg.solve_ex(equations[..., :2], equations[..., 2]).result.clamp(0, MOST_TRUST)
-        torch.index_select(gains, 0, self._frames, out=self._gains)  # in place, where a CUDA graph reads them
+    def solve(self) -> None:
+        equations = (self.evidence + self._prior).transpose(2, 0, 1)
+        gains = np.linalg.solve(equations[..., :2], equations[..., 2:])[..., 0].clip(0, MOST_TRUST)
+        self._gains.copy_(torch.from_numpy(gains.T.take(self._frames, axis=1)))  # where a CUDA graph reads them

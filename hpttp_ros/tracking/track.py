@@ -28,7 +28,6 @@ class Track:
         self.number = number
         self.owner = owner  # shared by the tracks that came under one id
         self.id: Hashable = NO_ID  # the caller's, if they give any
-        self.moved_at = -np.inf  # when last found on the move
         self.stamps: Array = np.array([stamp])
         self.joints: Array = joints[None]  # [frames, J, 3], NaN where unseen
 

@@ -84,6 +84,6 @@ def misses_of(predictor: Predictor, history: Tensor, truth: Tensor) -> Tensor:
     """[2, B, K]: the model's and the straight line's. A forecast that is not a number misses infinitely."""
     spec, prediction = predictor.spec, predictor(history.to(predictor.point_times.device))
     truth = to_body_frame(truth.to(prediction.points), prediction.origin, prediction.rotation, spec)
-    forecasts = torch.stack([prediction.points.nan_to_num(torch.inf), predictor.straight_line(prediction)])
+    forecasts = torch.stack([prediction.points.nan_to_num(torch.inf), prediction.line])
     misses: Tensor = (forecasts - truth).norm(dim=3)
     return misses
