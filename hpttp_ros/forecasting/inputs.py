@@ -34,14 +34,13 @@ class Inputs:
 
     def read(self, people: People) -> tuple[list[Hashable] | None, Array]:
         """The ids, if there are any, and [people, J, 3]."""
-        if not isinstance(people, Mapping | Sequence | np.ndarray) or getattr(people, "ndim", 1) == 0:
+        ids, joints = (list(people), people.values()) if isinstance(people, (dict, Mapping)) else (None, people)
+        if ids is None and (not isinstance(people, (Sequence, np.ndarray)) or getattr(people, "ndim", 1) == 0):
             raise HpttpError(f"people must be a dict of joints by id, or a list of joints, not {type(people).__name__}")
         if len(people) > MAX_PEOPLE:
             raise HpttpError(f"{len(people)} people in one frame is over the limit: pass at most {MAX_PEOPLE}")
-        bodies = np.empty((len(people), *self._shape))
-        for index, (key, joints) in enumerate(people.items() if isinstance(people, Mapping) else enumerate(people)):
-            bodies[index] = self._checked(key, joints)
-        return (list(people) if isinstance(people, Mapping) else None), self._mapping(bodies)
+        bodies = np.array(list(map(self._checked, ids or range(len(people)), joints))).reshape(-1, *self._shape)
+        return ids, self._mapping(bodies)
 
     def _checked(self, key: Hashable, joints: ArrayLike) -> Array:
         try:

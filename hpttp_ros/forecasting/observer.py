@@ -56,6 +56,7 @@ class Observer:
         self._journal, self._lesson_due = Journal(spec), False
         self._homework: list[list[Truth]] = []
         self._stamp = self._doubted = -math.inf  # of the last frame, and of the last that must not be learned from
+        self._bodies: Array = np.empty(0)  # of the last frame, before any gate
         self.tracks: Collection[Track] = ()  # of the last frame
 
     def step(
@@ -75,11 +76,10 @@ class Observer:
             self._journal.cut_short(stamp)
             self._doubted = stamp
         self._lesson_due = stamp * LESSONS_PER_SECOND // 1 != self._stamp * LESSONS_PER_SECOND // 1
-        self._stamp = stamp
+        self._stamp, self._bodies = stamp, bodies
 
         by_id = self._tracker.update(stamp, ids, bodies, place)
         self.tracks = by_id.values()
-        self.input_check.look(stamp, bodies, self.tracks)
         nearest, others = self._nearest_first(place)
         histories, anchors = self._histories(seen := [track for track in nearest if track.seen_at(stamp)])
         subjects = [
@@ -95,6 +95,7 @@ class Observer:
     def take_homework(self) -> list[list[Truth]]:
         """The truth that has arrived, as one list for each time that a lesson fell due."""
         if self._lesson_due:
+            self.input_check.look(self._stamp, self._bodies, self.tracks)  # it too can wait until after the answer
             self._homework.append(self._journal.settle(self._stamp))
         homework, self._homework, self._lesson_due = self._homework, [], False
         return homework

@@ -1,6 +1,7 @@
 """Hidden joints and the body-centred frame, so that no network needs to know about either."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -45,19 +46,22 @@ class BodyFrame(nn.Module):
     weights: Tensor
     hips: Tensor
     frames: Tensor
+    whole_fit: Tensor
     sine_and_cosine: Tensor
     turning: Tensor
     phases: Tensor
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.register_buffer("rest_pose", torch.zeros(len(spec.joint_names), 3))  # a typical pose, set by training
+        joints = len(spec.joint_names)
+        self.register_buffer("rest_pose", torch.zeros(joints, 3))  # a typical pose, which training loads
         weights = np.where([name.endswith(("_hip", "_shoulder")) for name in spec.joint_names], 1, LIMB_WEIGHT)
         add_constants(
             self,
             weights=weights[None] / weights.sum(),
-            hips=spec.hip_weights[None],
+            hips=np.kron(spec.hip_weights[:, None].repeat(joints, axis=1), np.eye(3)),  # once for each joint
             frames=np.arange(spec.history_frames)[:, None],
+            whole_fit=np.zeros((3 * joints, 2)),
             sine_and_cosine=np.array([[0.0, 1, 0, -1, 0, 0, 0, 0, 0], [1, 0, 0, 0, 1, 0, 0, 0, 0]]).T,
             turning=np.outer([1.0, 1, 0], [1, 1, 0]),  # a rotation about z is cos(angle * turning + phases)
             phases=np.pi / 2 * np.array([[0, -1, 1], [1, 0, 1], [1, 1, 0]]),
@@ -65,15 +69,22 @@ class BodyFrame(nn.Module):
 
     def forward(self, history: Tensor) -> Window:
         """[B, T, J, 3], NaN where unseen. Each last frame shows at least one joint."""
-        hidden = history[..., 0].isnan()
-        seen = (~hidden).float()
-        if not history.is_cpu or hidden.any():  # on a GPU, asking costs more than completing
-            joints, rotation = self._complete(history.nan_to_num(), hidden, seen)
+        if history.is_cpu and not math.isnan(history.sum()):  # on a GPU, asking costs more than completing
+            joints, seen = history.flatten(2), history.new_ones(history.shape[:3])
+            rotation = self._rotation((pose := joints.select(1, -1)).mm(self.whole_fit))
         else:
-            joints, rotation = history, self._place(history[:, -1], self.weights)[1]
-        origin = self.hips @ joints[:, -1]
-        centred = torch.bmm(joints.flatten(1, 2) - origin, rotation.mT)
-        return Window(centred.view_as(joints), seen, origin, rotation)
+            seen = (~(hidden := history[..., 0].isnan())).float()
+            joints, rotation = self._complete(history.nan_to_num(), hidden, seen)
+            pose = joints.select(1, -1)
+        origin = pose.mm(self.hips).unsqueeze(1)
+        centred = torch.bmm((joints - origin).reshape(len(history), -1, 3), rotation.mT)
+        return Window(centred.view_as(history), seen, origin[..., :3], rotation)
+
+    def _load_from_state_dict(self, *arguments: Any) -> None:
+        """With every joint seen, the fit is a linear map of the pose, which the rest pose settles."""
+        super()._load_from_state_dict(*arguments)
+        coordinates = torch.eye(len(self.whole_fit), device=self.whole_fit.device)
+        self.whole_fit.copy_(self._fit(coordinates.view(len(coordinates), -1, 3), self.weights)[1])
 
     def _complete(self, joints: Tensor, hidden: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
         """A hidden joint moves with the body from where it was last seen, or first seen, or else from the rest pose."""
@@ -83,12 +94,15 @@ class BodyFrame(nn.Module):
         source = torch.where(hidden, first_seen, self.frames).cummax(dim=1).values
         joints = (joints - travel).gather(1, source[..., None].expand_as(joints)) + travel
         weights = normalize(self.weights * (seen[:, -1:] + STALE_WEIGHT * ever_seen), p=1, dim=2)
-        rest_pose, rotation = self._place(joints[:, -1], weights)
+        rest_pose, fit = self._fit(joints[:, -1], weights)
+        rotation = self._rotation(fit)
         resting = weights[:, None] @ joints + (rest_pose @ rotation)[:, None]
-        return torch.lerp(resting, joints, ever_seen[..., None]), rotation
+        return torch.lerp(resting, joints, ever_seen[..., None]).flatten(2), rotation
 
-    def _place(self, pose: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """The rest pose, centred on the weighted joints, and the turn about z that best lays it on this pose."""
+    def _fit(self, pose: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """The rest pose, centred on the weighted joints, and the unscaled sine and cosine of its best turn about z."""
         rest_pose = self.rest_pose - weights @ self.rest_pose
-        fit = ((rest_pose.mT * weights) @ pose).view(-1, 1, 9) @ self.sine_and_cosine
-        return rest_pose, torch.addcmul(self.phases, torch.atan2(*fit.chunk(2, dim=2)), self.turning).cos()
+        return rest_pose, ((rest_pose.mT * weights) @ pose).view(-1, 9) @ self.sine_and_cosine
+
+    def _rotation(self, fit: Tensor) -> Tensor:
+        return torch.addcmul(self.phases, torch.atan2(*fit.unbind(1)).view(-1, 1, 1), self.turning).cos()

@@ -45,7 +45,8 @@ class Predictor(nn.Module):
     point_joints: Tensor
     span_starts: Tensor
     ground: Tensor
-    span_rates: Tensor
+    least_span: Tensor
+    spans: Tensor
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
@@ -58,15 +59,14 @@ class Predictor(nn.Module):
         self.register_buffer("key_axes", torch.eye(SUMMARY_SIZE, KEY_SIZE).repeat(2, 1, 1))
         joints = np.eye(len(spec.joint_names))
         spans = np.rint(VELOCITY_SPANS * spec.rate).astype(int).clip(1, spec.history_frames - 1)
-        # Before a track began its window holds the first pose, so a young track is averaged over its age alone.
-        ages = np.arange(-1, spec.history_frames)[:, None]
         add_constants(
             self,
-            point_times=spec.point_times[:, None],
+            point_times=spec.point_times[:, None].repeat(3, axis=1),
             point_joints=np.vstack([*[joints] * spec.pose_frames, np.zeros((spec.path_frames, len(joints)))]),
             span_starts=spec.history_frames - 1 - spans,
-            ground=np.kron(spec.hip_weights[:, None], np.diag([1, 1, 0])),
-            span_rates=-spec.rate / ages.clip(spans[0], spans)[..., None],
+            ground=-spec.rate * np.kron(spec.hip_weights[:, None], np.diag([1, 1, 0])),
+            least_span=float(spans[0]),
+            spans=spans[:, None].astype(float),
         )
 
     def forward(self, history: Tensor) -> Prediction:
@@ -123,7 +123,9 @@ class Predictor(nn.Module):
 
     def _velocities(self, joints: Tensor, seen: Tensor) -> Tensor:
         starts = joints.flatten(2).index_select(1, self.span_starts) @ self.ground
-        return starts * self.span_rates[seen.any(dim=2).sum(dim=1)]
+        # Before a track began its window holds the first pose, so a young track is averaged over its age alone.
+        ages = seen[:, :-1].amax(dim=2, keepdim=True).sum(dim=1, keepdim=True)
+        return starts / ages.clamp(self.least_span, self.spans)
 
 
 def _unit(halves: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Decides which track each detection continues. An id is a hint, never proof."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import compress, count
 
 import numpy as np
@@ -40,15 +40,13 @@ class Tracker:
         self._tracks = self._alive(stamp, robot)
         by_id = {track.id: track for track in self._tracks}
         named = {} if ids is None else {index: by_id[ids[index]] for index in present if ids[index] in by_id}
-        matched = self._match(stamp, bodies, present, named)
+        if matched := self._match(stamp, bodies, present, named):
+            self._extend(stamp, matched.values(), bodies.take(list(matched), axis=0))
 
         tracks: dict[Hashable, Track] = {}
         for index in present:
             given_id = NO_ID if ids is None else ids[index]
-            if track := matched.get(index):
-                track.extend(stamp, bodies[index], self._seconds_kept, self._wild)
-            else:
-                track = Track(next(self._numbers), self._owners.of(given_id), stamp, bodies[index])
+            track = matched.get(index) or Track(next(self._numbers), self._owners.of(given_id), stamp, bodies[index])
             if track.id != given_id:
                 track.id = given_id
                 self._owners.remember(given_id, track.owner)
@@ -68,15 +66,21 @@ class Tracker:
         self._stamp, self._tracks = stamp, list(tracks.values())
         return tracks
 
+    def _extend(self, stamp: float, tracks: Collection[Track], bodies: Array) -> None:
+        seconds, earlier = zip(*(frame for one in tracks for frame in one.make_room(stamp, self._seconds_kept)), strict=True)
+        pairs = np.array(earlier).reshape(len(bodies), 2, -1, 3), np.array(seconds).reshape(-1, 2)
+        for track, joints in zip(tracks, self._wild.without_leaps(bodies, *pairs), strict=True):
+            track.append(stamp, joints)
+
     def _alive(self, stamp: float, robot: Array | None) -> list[Track]:
         """Those seen lately, or less lately if they were last seen, or should be by now, beside the robot."""
-        overdue = [track for track in self._tracks if stamp - track.stamps[-1] > self._coast_time + TOLERANCE]
+        overdue = [track for track in self._tracks if stamp - track.last_seen > self._coast_time + TOLERANCE]
         if not (gone := set(overdue)):
             return self._tracks
         if robot is not None:
             places = np.array([last_places(overdue), expected_places(overdue, stamp)])
             beside = compress(overdue, np.linalg.norm(places - robot, axis=2).min(axis=0) < BESIDE_ROBOT)
-            gone -= {one for one in beside if stamp - one.stamps[-1] <= LONGER_BESIDE * self._coast_time + TOLERANCE}
+            gone -= {one for one in beside if stamp - one.last_seen <= LONGER_BESIDE * self._coast_time + TOLERANCE}
         return [track for track in self._tracks if track not in gone]
 
     def _match(self, stamp: float, bodies: Array, present: list[int], named: dict[int, Track]) -> dict[int, Track]:
@@ -84,8 +88,8 @@ class Tracker:
         named = _plausible(stamp, bodies, {i: one for i, one in named.items() if self._near(stamp, bodies[i], one)})
         matched = dict(named)
         if named and len(self._tracks) > 1:  # ids get swapped as people pass, and so within a plausible step
-            steps = np.linalg.norm(middle(bodies[list(named)])[:, :2] - last_places(list(named.values())), axis=1)
-            matched = dict(compress(named.items(), steps < MAX_JITTER))
+            moves = middle(bodies.take(list(named), axis=0))[:, :2] - last_places(list(named.values()))
+            matched = dict(compress(named.items(), (np.hypot(*moves.T) < MAX_JITTER).tolist()))
         if len(matched) == len(present):
             return matched
         claimed = set(matched.values())
@@ -97,7 +101,7 @@ class Tracker:
 
     def _near(self, stamp: float, body: Array, track: Track) -> bool:
         """Over a gap, the speed limit alone would let a reused id join two people a room apart."""
-        if stamp - track.stamps[-1] <= MAX_GAP:
+        if stamp - track.last_seen <= MAX_GAP:
             return True
         distance = np.linalg.norm(middle(body)[:2] - expected_places([track], stamp))
         return bool(distance < ID_CREDIT * self._leeway(stamp, track))
@@ -118,13 +122,13 @@ class Tracker:
     def _leeway(self, stamp: float, track: Track) -> float:
         """It stops growing, or anyone entering the room would take over a track that coasts beside the robot."""
         newcomer = len(track.stamps) == 1 and track.seen_at(self._stamp)
-        unseen = min(stamp - track.stamps[-1], self._coast_time)
+        unseen = min(stamp - track.last_seen, self._coast_time)
         return float(MATCH_DISTANCE + (NEWCOMER_GROWTH if newcomer else MATCH_GROWTH) * unseen)
 
 
 def _was_a_glitch(track: Track, successor: Track) -> bool:
     """Whether a track that has lost its id was nobody: one frame, or a brief excursion of an older track."""
-    brief = track.stamps[-1] - track.stamps[0] <= MAX_GAP
+    brief = track.last_seen - track.stamps[0] <= MAX_GAP
     return len(track.stamps) == 1 or bool(brief and successor.number < track.number)
 
 
@@ -133,5 +137,5 @@ def _plausible(stamp: float, bodies: Array, pairs: dict[int, Track]) -> dict[int
     if not pairs:
         return pairs
     stamps, before = zip(*(track.frame_before(stamp) for track in pairs.values()), strict=True)
-    jumps = jumped(np.array(before), bodies[list(pairs)], stamp - np.array(stamps))
-    return {index: track for (index, track), jump in zip(pairs.items(), jumps, strict=True) if not jump}
+    jumps = jumped(np.array(before), bodies.take(list(pairs), axis=0), stamp - np.array(stamps))
+    return {index: track for (index, track), jump in zip(pairs.items(), jumps.tolist(), strict=True) if not jump}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from hpttp_ros.arrays import Array
+from hpttp_ros.arrays import Array, squared_lengths
 from hpttp_ros.skeleton.anatomy import bones
 from hpttp_ros.tracking.gates import middle
 
@@ -13,7 +13,6 @@ from hpttp_ros.tracking.gates import middle
 LONGEST_BONE = {"head": 0.6, "shoulder": 0.65, "elbow": 0.55, "wrist": 0.55, "hip": 0.85, "knee": 0.75, "ankle": 0.75}
 JITTER = 0.25  # m that a joint may seem to move, however close two stamps are
 TRUNK_SPEED, LIMB_SPEED = 2.0, 8.0  # m/s beyond that, against the rest of the body
-_AXES = np.ones(3)
 
 
 class WildJoints:
@@ -24,14 +23,13 @@ class WildJoints:
         lengths = np.zeros((len(kinds), len(kinds)))
         for inner, outer in bones(joint_names):
             lengths[inner, outer] = LONGEST_BONE[kinds[outer]]
-        self._farthest = (
-            shortest_path(lengths, directed=False) ** 2
-        )  # along the bones, so a joint between may be hidden
+        # Along the bones, so that a joint between may be hidden.
+        self._farthest = shortest_path(lengths, directed=False) ** 2
         self._speeds = np.where(np.isin(kinds, ["head", "shoulder", "hip"]), TRUNK_SPEED, LIMB_SPEED)
 
     def without_stretched(self, bodies: Array) -> Array:
         """[people, J, 3], less the joints that are further from the others than bones allow, the worst first."""
-        apart = _squared(bodies[:, :, None] - bodies[:, None])
+        apart = squared_lengths(bodies[:, :, None] - bodies[:, None])
         stretched = apart > self._farthest
         while np.count_nonzero(stretched):
             rows = np.flatnonzero(stretched.any(axis=(1, 2)))
@@ -41,20 +39,16 @@ class WildJoints:
             bodies[rows, worst], stretched[rows, worst], stretched[rows, :, worst] = np.nan, False, False
         return bodies
 
-    def without_leaps(self, joints: Array, earlier: Array, seconds: Array) -> Array:
-        """[J, 3], less those that leapt from where they were last seen in `earlier`: two frames, that long ago.
+    def without_leaps(self, bodies: Array, earlier: Array, seconds: Array) -> Array:
+        """[people, J, 3], less the joints that leapt from where they were last seen in `earlier`: two frames each.
 
         Only what passed is kept in a history, so a joint that has really moved is believed in its third frame.
         """
-        moves, limits = joints - earlier, (JITTER + seconds[:, None] * self._speeds) ** 2
-        leapt = _squared(moves) > limits
+        moves, limits = bodies[:, None] - earlier, (JITTER + seconds[..., None] * self._speeds) ** 2
+        leapt = squared_lengths(moves) > limits
         if not np.count_nonzero(leapt):
-            return joints
-        leapt &= _squared(moves - middle(moves)[:, None]) > limits
-        wild = np.where(np.isnan(earlier[-1, :, 0]), leapt[0], leapt[-1])
-        return joints if (wild | np.isnan(joints[:, 0])).all() else np.where(wild[:, None], np.nan, joints)
-
-
-def _squared(vectors: Array) -> Array:
-    lengths: Array = (vectors * vectors) @ _AXES  # quicker than a sum
-    return lengths
+            return bodies
+        leapt &= squared_lengths(moves - middle(moves)[:, :, None]) > limits
+        wild = np.where(np.isnan(earlier[:, -1, :, 0]), leapt[:, 0], leapt[:, -1])
+        wild[(wild | np.isnan(bodies[..., 0])).all(axis=1)] = False
+        return np.where(wild[..., None], np.nan, bodies)

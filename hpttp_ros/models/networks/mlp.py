@@ -22,7 +22,8 @@ class Block(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         value, gate = self.expand(self.norm(features)).chunk(2, dim=1)
-        change: Tensor = self.project(dropout(value * silu(gate), DROPOUT, self.training))
+        gated = value * silu(gate)
+        change: Tensor = self.project(dropout(gated, DROPOUT) if self.training else gated)
         return features + change
 
 
@@ -30,22 +31,38 @@ class Mlp(nn.Module):
     both_ways = True
     spans: Tensor
     over_time: Tensor
-    over_joints: Tensor
+    over_axes: Tensor
+    relative: Tensor
+    travel: Tensor
+    centred: Tensor
+    least_roughness: Tensor
+    one: Tensor
+    scales: Tensor
+    offsets: Tensor
+    each_joint: Tensor
     cosines: Tensor
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         joints, frames, spans = len(spec.joint_names), np.eye(spec.history_frames), _spans(spec.history_frames - 1)
-        # Every input is scaled to about unit size.
-        relative, travel, centred = np.eye(joints) - spec.hip_weights, spec.hip_weights, np.eye(joints) - 1 / joints
+        # Every input is brought to about unit size. A step's time goes on calls, so one call shifts them all.
+        sizes = [len(spans) * 3 * (joints + 1), len(spans) * joints, 6 * joints, joints, joints]
         add_constants(
             self,
             spans=spans @ frames[1:],
             over_time=np.vstack([spec.rate * spans @ np.diff(frames, axis=0), 3 * frames[-1], 3 * frames.mean(axis=0)]),
-            over_joints=np.kron(np.vstack([2 * relative, 3 * travel, centred]), np.eye(3)).T,
+            over_axes=np.eye(joints).repeat(3, axis=0) / (spec.history_frames - 2),
+            relative=2 * np.kron(np.eye(joints) - spec.hip_weights, np.eye(3)).T,
+            travel=3 * np.kron(spec.hip_weights, np.eye(3)).T,
+            centred=np.kron(np.eye(joints) - 1 / joints, np.eye(3)),
+            least_roughness=1e-3,
+            one=1.0,
+            scales=np.repeat([1, 1, 1, 0.5, 2], sizes),
+            offsets=np.repeat([0.0, -1, 0, 2, -2], sizes),
+            each_joint=np.kron(np.vstack([np.ones(joints), np.eye(joints)]), np.eye(3)),  # the body's move and its own
             cosines=_integrated_cosines(spec.pose_frames),
         )
-        self.embed = nn.Linear(len(spans) * (4 * joints + 3) + 8 * joints, WIDTH)
+        self.embed = nn.Linear(sum(sizes), WIDTH)
         self.blocks = nn.Sequential(*(Block() for _ in range(BLOCKS)))
         self.decode = nn.Linear(WIDTH, COEFFICIENTS * (joints + 1) * 3)
         nn.init.zeros_(self.decode.weight)
@@ -55,33 +72,31 @@ class Mlp(nn.Module):
         """[B, T, J, 3] and [B, T, J] to the future, [B, N, J, 3], and features, [B, WIDTH, 1]."""
         count, _, size, _ = joints.shape
         with full_precision(joints):  # velocities are small differences
-            inputs = self._describe(joints.flatten(2), seen)
+            inputs = self._describe(coordinates := joints.flatten(2), seen)
         features = self.blocks(self.embed(inputs))
-        moves = (self.cosines @ self.decode(features).view(count, COEFFICIENTS, -1)).view(count, -1, size + 1, 3)
-        whole_body, each_joint = moves.split_with_sizes([1, size], dim=2)
-        return joints[:, -1:] + whole_body + each_joint, features[..., None]
+        moves = self.cosines @ (self.decode(features).view(-1, 3 * (size + 1)) @ self.each_joint).view(count, -1, 3 * size)
+        return (coordinates[:, -1:] + moves).view(count, -1, size, 3), features.unsqueeze(2)
 
     def _describe(self, coordinates: Tensor, seen: Tensor) -> Tensor:
-        count, _, size = coordinates.shape
-        summary = self.over_time @ coordinates  # velocities, then the last pose and the mean pose
-        relative, travel, centred = (summary @ self.over_joints).split_with_sizes([size, 3, size], dim=2)
+        size, spans = coordinates.shape[2], len(self.spans)
+        velocities, last, mean = (self.over_time @ coordinates).split_with_sizes([spans, 1, 1], dim=1)
+        velocities = velocities.reshape(-1, size)
         # How rough each joint's track is tells the network how far to trust the newest frames.
-        roughness = coordinates.diff(n=2, dim=1).abs().mean(dim=1).view(count, -1, 3).sum(dim=2)
+        roughness = torch.addmm(self.least_roughness, coordinates.diff(n=2, dim=1).abs().sum(dim=1), self.over_axes)
         parts = (
-            _asinh(relative[:, :-2].flatten(1)),
-            travel[:, :-2].flatten(1),
-            (self.spans @ seen - 1).flatten(1),
-            summary[:, -2],
-            centred[:, -1],
-            (roughness + 1e-3).log() / 2 + 2,
-            2 * seen[:, -1] - 2,
+            self._asinh(velocities.mm(self.relative)),
+            velocities.mm(self.travel),
+            self.spans @ seen,
+            last,
+            mean.squeeze(1).mm(self.centred),
+            roughness.log(),
+            seen.select(1, -1),
         )
-        return torch.cat(parts, dim=1)
+        return torch.addcmul(self.offsets, torch.cat([part.view(len(seen), -1) for part in parts], dim=1), self.scales)
 
-
-def _asinh(values: Tensor) -> Tensor:
-    """torch's own is not vectorised, and takes several times as long."""
-    return (values.square() + 1).sqrt().add(values.abs()).log().copysign(values)
+    def _asinh(self, values: Tensor) -> Tensor:
+        """torch's own is not vectorised, and takes several times as long."""
+        return torch.addcmul(self.one, values, values).sqrt().add(values.abs()).log().copysign(values)
 
 
 def _spans(steps: int) -> Array:
