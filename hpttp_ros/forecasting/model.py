@@ -1,7 +1,9 @@
 """A checkpoint and its personalization, ready to forecast on a device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +16,9 @@ from hpttp_ros.models.checkpoint import checkpoint_path, load_checkpoint
 from hpttp_ros.models.devices import to_host
 from hpttp_ros.models.graphs import Graphs
 from hpttp_ros.models.packing import packed
-from hpttp_ros.models.predictor import Prediction
+from hpttp_ros.models.predictor import Prediction, Predictor
 from hpttp_ros.models.spec import Spec
+from hpttp_ros.models.storage import read_description
 from hpttp_ros.personalization.interface import Advice
 from hpttp_ros.personalization.methods import personalization_for
 from hpttp_ros.settings import ForecasterSettings
@@ -38,14 +41,13 @@ class Model:
 
     @torch.inference_mode(False)  # H/P-TTP's weights go on learning
     def __init__(self, settings: ForecasterSettings, device: torch.device, like: Spec | None = None) -> None:
-        predictor = load_checkpoint(settings.checkpoint, settings.network)
-        path, spec = checkpoint_path(settings.checkpoint), predictor.spec
-        if spec.rooted:
+        path = checkpoint_path(settings.checkpoint)
+        predictor, self._predictor = _load(path, settings.network, device, str(read_description(path, "checkpoint")))
+        if (spec := predictor.spec).rooted:
             raise HpttpError(f"{path} is a benchmark's model, blind to travel: use hpttp train's")
         if like and replace(spec, network=like.network, parents=like.parents) != like:
             raise HpttpError(f"{path} has other joints or times than the running model: restart with it as checkpoint")
         self.spec, self.device = spec, device
-        self._predictor = packed(predictor.to(device))
         self.personalization = personalization_for(predictor, settings)
         self._graphs = Graphs(self.infer, device) if device.type == "cuda" and self.personalization.steady else None
 
@@ -62,13 +64,19 @@ class Model:
 
     def predict(self, histories: Array) -> Prediction:
         """The part of `answer` that nothing learned has a say in."""
-        prediction: Prediction = self._predictor(torch.from_numpy(histories).to(self.device))
-        return prediction
+        return self._predictor(torch.from_numpy(histories).to(self.device))
 
     def advise(self, prediction: Prediction, owners: Sequence[int]) -> Answer:
         """The rest of it."""
         on_device = torch.from_numpy(np.array(owners, np.int32)).to(self.device)
         return _fetch([*prediction, *self.personalization.advise(prediction, on_device)])
+
+
+@lru_cache(1)
+def _load(path: Path, network: str, device: torch.device, _: str) -> tuple[Predictor, Callable[[Tensor], Prediction]]:
+    """Nothing changes either, so forecasters share them for as long as the file's description and checksum stay."""
+    predictor = load_checkpoint(path, network).to(device)
+    return predictor, packed(predictor)
 
 
 def _fetch(results: list[Tensor]) -> Answer:

@@ -33,6 +33,10 @@ def to_body_frame(points: Tensor, origin: Tensor, rotation: Tensor, spec: Spec) 
     return points
 
 
+def is_whole(history: Tensor) -> bool:
+    return not math.isnan(history.sum())
+
+
 class RootedFrame(nn.Module):
     """For complete histories that are in the body's frame already."""
 
@@ -69,15 +73,15 @@ class BodyFrame(nn.Module):
 
     def forward(self, history: Tensor) -> Window:
         """[B, T, J, 3], NaN where unseen. Each last frame shows at least one joint."""
-        if history.is_cpu and not math.isnan(history.sum()):  # on a GPU, asking costs more than completing
-            joints, seen = history.flatten(2), history.new_ones(history.shape[:3])
+        if history.is_cpu and is_whole(history):  # on a GPU, asking costs more than completing
+            joints, seen = history.flatten(2), torch.ones_like(history.select(3, 0))
             rotation = self._rotation((pose := joints.select(1, -1)).mm(self.whole_fit))
         else:
             seen = (~(hidden := history[..., 0].isnan())).float()
             joints, rotation = self._complete(history.nan_to_num(), hidden, seen)
             pose = joints.select(1, -1)
         origin = pose.mm(self.hips).unsqueeze(1)
-        centred = torch.bmm((joints - origin).reshape(len(history), -1, 3), rotation.mT)
+        centred = torch.bmm((joints - origin).reshape(history.shape[0], -1, 3), rotation.mT)
         return Window(centred.view_as(history), seen, origin[..., :3], rotation)
 
     def _load_from_state_dict(self, *arguments: Any) -> None:

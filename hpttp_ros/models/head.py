@@ -38,7 +38,7 @@ class Head(nn.Sequential):
     def path_and_log_radius(self, features: Tensor, velocity: Tensor) -> tuple[Tensor, Tensor]:
         """[B, F] and [B, 1, 3] to the straight line with its correction, [B, M, 3], and [B, K]."""
         swerve, spread = self(features).float().split_with_sizes(self.sizes, dim=1)
-        velocities = velocity.add(pad(swerve.view(len(features), len(self.times), 2), (0, 1)), alpha=TYPICAL_SWERVE)
+        velocities = velocity.add(pad(swerve.view(features.shape[0], len(self.times), 2), (0, 1)), alpha=TYPICAL_SWERVE)
         confidence = 1 if self.training else CONFIDENCE
         log_radius = torch.addmm(self.typical_log_radius, spread.clamp(-5, 5), self.spreading, alpha=confidence)
         return self.times * velocities, log_radius

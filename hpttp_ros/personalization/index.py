@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
 from hpttp_ros.arrays import Array
@@ -19,16 +19,24 @@ _PEAK = math.exp(1 / KERNEL_WIDTH)  # the kernel is kept this many times too lar
 _MIRRORED_KEY = np.array([[1], [-1]], np.float32)
 
 
-class Index:
+class Index(nn.Module):
     """A Gaussian process over the nearest few. A moment is in row `slot` as seen, and in `size + slot` mirrored."""
 
+    _keys: Tensor
+    _halves: Tensor
+    _errors: Tensor
+    _owners: Tensor
+    _noise: Tensor
+
     def __init__(self, predictor: Predictor, size: int) -> None:
+        super().__init__()
         self._size, self._twins, like = size, predictor.spec.point_twins, predictor.point_times
-        self._keys = like.new_zeros(2 * size, 2 * KEY_SIZE)
-        self._halves = self._keys[:size].view(size, 2, KEY_SIZE).permute(1, 2, 0)
-        self._errors = like.new_zeros(2 * size, len(like) * 5)  # x, y, z; 1 if known; the issued forecast's miss
-        self._owners = like.new_full((size,), -1)  # floats compare several times faster
-        self._noise, self._one = NOISE * _PEAK * torch.eye(NEIGHBOURS, device=like.device), like.new_ones(())
+        self.register_buffer("_keys", like.new_zeros(2 * size, 2 * KEY_SIZE))
+        self.register_buffer("_halves", self._keys[:size].view(size, 2, KEY_SIZE).permute(1, 2, 0))
+        # For each point: x, y, z; 1 if known; the issued forecast's miss.
+        self.register_buffer("_errors", like.new_zeros(2 * size, len(like) * 5))
+        self.register_buffer("_owners", like.new_full((size,), -1))  # floats compare several times faster
+        self.register_buffer("_noise", NOISE * _PEAK * torch.eye(NEIGHBOURS, device=like.device))
 
     def file(self, slots: list[int], keys: Array, owners: list[int]) -> None:
         """Start these slots afresh. One whose key is zero resembles nothing and knows nothing."""
@@ -44,12 +52,15 @@ class Index:
         mirrored[..., 1] *= -1
         self._errors.index_add_(0, self._rows(slots), self._upload(np.concatenate([seen, mirrored])).flatten(1).nan_to_num_())
 
-    def consult(self, prediction: Prediction, owners: Tensor, reach: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """From the first `reach` slots: a change to the points, their weight and weighted miss, and the novelty."""
-        reach = max(NEIGHBOURS, reach) if owners.is_cpu else self._size  # a CUDA graph's shapes are fixed
-        rows, weights, novelty = self._neighbours(prediction.key, owners.float()[:, None], reach)
+    def reach(self, used: int) -> Tensor:
+        """As long as the stretch of slots to search, since a trace takes only tensors. A CUDA graph's shapes are fixed."""
+        return self._owners[: max(NEIGHBOURS, used)] if self._owners.is_cpu else self._owners
+
+    def consult(self, prediction: Prediction, owners: Tensor, reach: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """From the slots within `reach`: a change to the points, their weight and weighted miss, and the novelty."""
+        rows, weights, novelty = self._neighbours(prediction.key, owners.float()[:, None], reach.shape[0])
         totals = embedding_bag(rows, self._errors, per_sample_weights=weights, mode="sum")
-        errors, known, misses = totals.view(len(rows), -1, 5).split_with_sizes([3, 1, 1], dim=2)
+        errors, known, misses = totals.view(rows.shape[0], -1, 5).split_with_sizes([3, 1, 1], dim=2)
         # Where some neighbours lack a point, the others speak for them, within reason.
         boost = (weights.sum(dim=1).view(-1, 1, 1) / known.clamp(min=1e-3)).clamp(1, 2)
         suggestion = boost * errors.addcmul(known, prediction.still - prediction.points, value=DOUBT)
@@ -63,11 +74,11 @@ class Index:
         similarity, slots = similarities.topk(NEIGHBOURS, sorted=False)
         rows = slots.add(odd.gather(1, slots).signbit(), alpha=self._size)
         keys, their_owners = torch.embedding(self._keys, rows), self._owners.take(slots).unsqueeze(1)
-        mutual = torch.ne(their_owners, their_owners.mT, out=keys.new_empty(len(keys), NEIGHBOURS, NEIGHBOURS))
+        mutual = torch.ne(their_owners, their_owners.mT, out=keys.new_empty(keys.shape[0], NEIGHBOURS, NEIGHBOURS))
         mutual.baddbmm_(keys, keys.mT, beta=-STRANGER_PENALTY / KERNEL_WIDTH, alpha=1 / KERNEL_WIDTH).exp_()
         covariance = similarity.div_(KERNEL_WIDTH).exp_()
         weights = torch.linalg.solve_ex(mutual.add_(self._noise), covariance).result
-        return rows, weights, self._one.sub((weights * covariance).sum(dim=1), alpha=1 / _PEAK).clamp_(1e-3, 1)
+        return rows, weights, torch.rsub((weights * covariance).sum(dim=1), 1, alpha=1 / _PEAK).clamp_(1e-3, 1)
 
     def _rows(self, slots: list[int]) -> Tensor:
         return self._upload(np.array(slots + [self._size + slot for slot in slots], np.int64))

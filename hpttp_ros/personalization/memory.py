@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.models.body_frame import to_body_frame
 from hpttp_ros.models.devices import to_host
 from hpttp_ros.models.predictor import KEY_SIZE, Prediction, Predictor
+from hpttp_ros.models.tracing import traced
 from hpttp_ros.personalization.index import Index, errors_of
 from hpttp_ros.personalization.interface import Advice, Lessons, Personalization
 from hpttp_ros.personalization.moments import Moments
@@ -23,22 +24,36 @@ LEAST_TRUTH = 0.25  # the share of a moment's points that must have been observe
 PORTION = 16  # moments that the model can go over between two frames
 
 
+class _Adviser(nn.Module):
+    def __init__(self, index: Index, trust: Trust) -> None:
+        super().__init__()
+        self.index, self.trust = index, trust
+
+    def forward(self, owners: Tensor, reach: Tensor, *fields: Tensor) -> Advice:
+        prediction = Prediction(*fields)
+        suggestion, known, misses, novelty = self.index.consult(prediction, owners, reach)
+        # The model's radius competes with how far we missed at those moments.
+        radius = (misses * RADIUS_PER_MISS).add_(prediction.log_radius.exp(), alpha=RADIUS_PRIOR)
+        radius *= novelty[:, None] ** NOVELTY_POWER / (known + RADIUS_PRIOR)
+        return Advice(self.trust.weigh(prediction, suggestion), suggestion, novelty, radius)
+
+
 class Memory(Personalization):
     shares_between_people = True
 
     def __init__(self, predictor: Predictor, size: int) -> None:
-        self.moments = Moments(predictor.spec, size)
+        self.moments, like = Moments(spec := predictor.spec, size), predictor.point_times
         self._predictor, self._index, self._trust = predictor, Index(predictor, size), Trust(predictor)
+        with torch.no_grad():
+            example = predictor(like.new_zeros(2, spec.history_frames, len(spec.joint_names), 3))
+        inputs = like.new_zeros(2, dtype=torch.int32), self._index.reach(0), *example
+        self._advise = traced(_Adviser(self._index, self._trust), *inputs, frozen=False)
 
     def __len__(self) -> int:
         return len(self.moments)
 
     def advise(self, prediction: Prediction, owners: Tensor) -> Advice:
-        suggestion, known, misses, novelty = self._index.consult(prediction, owners, self.moments.reach)
-        # The model's radius competes with how far we missed at those moments.
-        radius = (misses * RADIUS_PER_MISS).add_(prediction.log_radius.exp(), alpha=RADIUS_PRIOR)
-        radius *= novelty[:, None] ** NOVELTY_POWER / (known + RADIUS_PRIOR)
-        return Advice(self._trust.weigh(prediction, suggestion), suggestion, novelty, radius)
+        return Advice(*self._advise(owners, self._index.reach(self.moments.reach), *prediction))
 
     def learn(self, lessons: Lessons) -> None:
         self._trust.learn(lessons)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hpttp_ros.arrays import sum_of_axes
 from hpttp_ros.models.predictor import Prediction, Predictor
@@ -14,10 +14,13 @@ LIFETIME = 1000  # lessons over which evidence fades
 MOST_TRUST = 1.3
 
 
-class Trust:
+class Trust(nn.Module):
     """A running least-squares fit of two gains at each horizon."""
 
+    _gains: Tensor
+
     def __init__(self, predictor: Predictor) -> None:
+        super().__init__()
         spec = predictor.spec
         members = np.arange(len(spec.future_times)) == spec.point_frames[:, None]
         self._mean_by_frame = (members / members.sum(axis=0)).astype(np.float32)
@@ -25,12 +28,12 @@ class Trust:
         self.evidence = np.zeros((2, 3, len(spec.future_times)))  # the normal equations, right side last
         of_line = np.interp(spec.future_times, *FIRST_LINE_GAIN)
         self._prior = PRIOR * np.array([[[1, 0, 1], [0, 1, gain]] for gain in of_line]).transpose(1, 2, 0)
-        self._gains = predictor.point_times.new_zeros(2, *self._frames.shape)
-        self._of_suggestion, self._of_line = self._gains
+        self.register_buffer("_gains", predictor.point_times.new_zeros(2, *self._frames.shape))
         self.solve()
 
     def weigh(self, prediction: Prediction, suggestion: Tensor) -> Tensor:
-        return prediction.points.lerp(prediction.line, self._of_line).addcmul_(self._of_suggestion, suggestion)
+        of_suggestion, of_line = self._gains.unbind()
+        return prediction.points.lerp(prediction.line, of_line).addcmul_(of_suggestion, suggestion)
 
     def learn(self, lessons: Lessons) -> None:
         points, radius = lessons.prediction.points.numpy(), np.exp(lessons.prediction.log_radius.numpy())

@@ -70,7 +70,7 @@ class Mlp(nn.Module):
 
     def forward(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
         """[B, T, J, 3] and [B, T, J] to the future, [B, N, J, 3], and features, [B, WIDTH, 1]."""
-        count, _, size, _ = joints.shape
+        count, size = joints.shape[0], len(self.centred) // 3
         with full_precision(joints):  # velocities are small differences
             inputs = self._describe(coordinates := joints.flatten(2), seen)
         features = self.blocks(self.embed(inputs))
@@ -78,7 +78,7 @@ class Mlp(nn.Module):
         return (coordinates[:, -1:] + moves).view(count, -1, size, 3), features.unsqueeze(2)
 
     def _describe(self, coordinates: Tensor, seen: Tensor) -> Tensor:
-        size, spans = coordinates.shape[2], len(self.spans)
+        count, size, spans = seen.shape[0], len(self.centred), len(self.spans)
         velocities, last, mean = (self.over_time @ coordinates).split_with_sizes([spans, 1, 1], dim=1)
         velocities = velocities.reshape(-1, size)
         # How rough each joint's track is tells the network how far to trust the newest frames.
@@ -92,7 +92,7 @@ class Mlp(nn.Module):
             roughness.log(),
             seen.select(1, -1),
         )
-        return torch.addcmul(self.offsets, torch.cat([part.view(len(seen), -1) for part in parts], dim=1), self.scales)
+        return torch.addcmul(self.offsets, torch.cat([part.view(count, -1) for part in parts], dim=1), self.scales)
 
     def _asinh(self, values: Tensor) -> Tensor:
         """torch's own is not vectorised, and takes several times as long."""
