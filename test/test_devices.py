@@ -44,7 +44,7 @@ class OnDeviceOnly(TorchDispatchMode):
 def test_a_forecast_can_be_captured_for_it_neither_reads_the_device_nor_draws_on_the_host(network, method, tmp_path):
     save_checkpoint(Predictor(Spec(network=network)), tmp_path / "model", {})
     model = Model(ForecasterSettings(checkpoint=str(tmp_path / "model"), personalization=method), META)
-    rows = torch.zeros(4, 50 * 13 * 3 + 1, dtype=torch.float64, device=META)
+    rows = torch.zeros(4, 50 * 13 * 3 + 1, device=META)
     with torch.no_grad(), OnDeviceOnly():
         assert {len(result) for result in model.infer(rows)} == {4}
 

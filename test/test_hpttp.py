@@ -60,7 +60,7 @@ def test_it_runs_on_the_shipped_files():
 
 def test_it_is_the_frozen_model_until_the_first_second_of_truth_has_arrived(new):
     changed = (replay(new(), ALONE[:16]) != replay(new(personalization="frozen"), ALONE[:16])).any(axis=(1, 2, 3))
-    assert changed.tolist() == [False] * 8 + [True] * 8
+    assert changed.tolist() == [False] * 9 + [True] * 7
 
 
 def test_a_replay_repeats_and_later_frames_never_change_an_earlier_forecast(new):
@@ -75,6 +75,7 @@ def test_updates_are_spaced_by_the_stamps(new, rate, interval, updates):
     walker, forecaster = simulate_walkers(people=1, seconds=3.1, rate=rate), new(hpttp_interval=interval)
     for frame in walker.frames():
         frame.show_to(forecaster)
+    forecaster.study()
     assert pupils(forecaster)[0].updates == updates
 
 
@@ -91,6 +92,7 @@ def test_a_crowd_takes_turns_and_those_without_a_place_get_the_frozen_model(new)
     adapted, frozen = new(hpttp_people=3), new(personalization="frozen")
     for stamp, people in zip(STAMPS[:24], PEOPLE, strict=False):
         ours, plain = (one.step(stamp, dict(enumerate(people))) for one in (adapted, frozen))
+        adapted.study()
         assert [pupil.stamp for pupil in pupils(adapted)].count(stamp) <= 1
     assert [pupil.updates for pupil in pupils(adapted)] == [4, 4, 4]
     assert [np.array_equal(ours[key].positions, plain[key].positions) for key in range(4)] == [False] * 3 + [True]
@@ -100,6 +102,7 @@ def test_a_place_outlasts_a_missed_frame_but_not_a_departure(new):
     forecaster, holders = new(hpttp_people=1), []
     for frame, (stamp, (ada, bob, *_)) in enumerate(zip(STAMPS, PEOPLE, strict=True)):
         forecaster.step(stamp, {"bob": bob} if frame == 10 or frame >= 20 else {"ada": ada, "bob": bob})
+        forecaster.study()
         holders += pupils(forecaster)
     assert holders == [holders[0]] * 32 + [holders[-1]] * 16
     assert holders[0] is not holders[-1]
@@ -111,6 +114,7 @@ def test_someone_who_returns_keeps_their_weights_but_no_entry_whose_future_went_
     replay(forecaster, ALONE[:19])
     (pupil,) = pupils(forecaster)
     replay(forecaster, ALONE[19:20], STAMPS[19:] + 30)
+    forecaster.study()
     assert pupils(forecaster) == [pupil]
     assert (pupil.updates, len(pupil.queue)) == (4, 3)
 

@@ -19,7 +19,7 @@ from hpttp_ros.recordings.simulated import simulate_walkers
 
 OWN = "own_network:OwnNetwork"
 BRIEF = "--steps 1 --batch-size 2 --history-frames 20 --implicit-views 0 --explicit-views 1 --helper-steps 1"
-WALKER = simulate_walkers(people=1, seconds=1.4, rate=5)
+WALKER = simulate_walkers(people=1, seconds=1.6, rate=5)
 
 
 @pytest.fixture(scope="module")

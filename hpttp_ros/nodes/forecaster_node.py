@@ -5,7 +5,6 @@ import time
 from typing import Any
 
 import torch
-from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -20,6 +19,7 @@ from hpttp_ros.nodes.parameters import declare_settings
 from hpttp_ros.nodes.regulars import Regulars
 from hpttp_ros.nodes.site_model import SiteModel
 from hpttp_ros.nodes.status import Status
+from hpttp_ros.nodes.timers import steady_timer
 from hpttp_ros.nodes.watchdog import feed_watchdog
 from hpttp_ros.settings import NodeSettings
 
@@ -39,9 +39,8 @@ class ForecasterNode(ManagedNode):
         self._outputs, self._status = Outputs(self, self.settings), Status(self)
         self._site_model, self._regulars = SiteModel(self, self.settings), Regulars(self, self.settings.profile_folder)
         self.create_service(Trigger, "~/reset", self._reset)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # a stopped /clock must not hide that we are blind
-        self._plan_timer = self.create_timer(1 / self.settings.planner_rate, self._plan, clock=steady)
-        self.create_timer(REPORT_PERIOD, self._report, clock=steady)
+        self._plan_timer = steady_timer(self, 1 / self.settings.planner_rate, self._plan)
+        steady_timer(self, REPORT_PERIOD, self._report)
 
     def configure(self) -> None:
         feed_watchdog(0)  # waking a GPU may take any time
@@ -83,10 +82,11 @@ class ForecasterNode(ManagedNode):
         try:
             forecasts = list(frame.show_to(self._forecaster).values())
             self._outputs.answer(forecasts, frame, Header(stamp=stamp, frame_id=self.settings.fixed_frame))
+            self._health.answered(time.monotonic(), frame.stamp, delay=self._now() - frame.stamp)
+            self._forecaster.study()
         except Exception as error:  # whatever one frame provokes, the robot still needs the next
             self._health.lose(1, f"{type(error).__name__}: {error}")
         else:
-            self._health.answered(time.monotonic(), frame.stamp, delay=self._now() - frame.stamp)
             self._outputs.draw(self._spare_seconds())
 
     def _plan(self) -> None:
