@@ -57,7 +57,7 @@ def test_after_its_device_fails_it_answers_that_frame_from_the_cpu_with_its_memo
         watcher.forecaster.reset()
     lost = Model(failing.forecaster.settings, META)  # nothing can be read back from it
     lost.personalization.moments = failing.forecaster.personalization.moments
-    failing.forecaster._model = lost
+    failing.forecaster.model = lost
     assert failing.error(positions[120:]) == pytest.approx(sound.error(positions[120:]), rel=0.1)
     assert failing.moments == sound.moments
     assert failing.forecaster.device.type == "cpu"

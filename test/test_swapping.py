@@ -40,7 +40,7 @@ def test_a_memory_gone_over_again_advises_as_before():
         watcher.watch(positions[64:])
         watcher.forecaster.reset()
     list(chore)
-    swapped.forecaster._model.personalization = successor
+    swapped.forecaster.model.personalization = successor
     assert swapped.moments == kept.moments == 128
     for ours, theirs in zip(*(one.watch(positions[:RATE])[-1] for one in (kept, swapped)), strict=True):
         assert_allclose(ours.positions, theirs.positions, atol=1e-4)

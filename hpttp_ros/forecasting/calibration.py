@@ -25,7 +25,9 @@ GROUPS = 2 * (PAUSED + 1)
 LIFETIME = 150  # forecasts over which a miss fades
 PRIOR, PRIOR_LOG_SCORE = 3.0, 0.2  # forecasts' worth of belief that a new site needs a somewhat wider radius
 LOG_SCORES = np.linspace(-3, 3, 49)  # the edges of the bins
-_EDGES = np.exp(LOG_SCORES[1:-1])
+_EDGES, _BINS = np.exp(LOG_SCORES[1:-1]), len(LOG_SCORES) - 1
+_FADING = np.full((_BINS, 1), -1 / LIFETIME)
+_LACKING = COVERAGE - np.tri(_BINS, k=-1).T  # takes counts to how many the wanted quantile lacks as each bin begins
 # Of a margin, by group. A young track's misses come all together, once a track, so there are few to judge by.
 OVERSHOOT = np.tile([1.5, 1.0], GROUPS // 2)[:, None]
 
@@ -84,9 +86,10 @@ class Calibration:
     def __init__(self, spec: Spec) -> None:
         self._frames, self._typical = spec.point_frames, TYPICAL_SWERVE * spec.point_times
         self._shares = 1 / np.bincount(self._frames)[self._frames]
+        self._first_bins = _BINS * self._frames
         centres = LOG_SCORES[:-1] + np.diff(LOG_SCORES) / 2
         belief = np.exp(-0.5 * ((centres - PRIOR_LOG_SCORE + 0.77) / 0.6) ** 2)  # nine tenths lie below that score
-        self._counts = np.tile(PRIOR * belief / belief.sum(), (GROUPS, len(spec.future_times), 1)).astype(np.float32)
+        self._counts = np.tile(PRIOR * belief / belief.sum(), (GROUPS, len(spec.future_times), 1))
         self._factors, self._margins = np.zeros((2, GROUPS, len(self._frames)), np.float32)
         self._allow(slice(None), np.exp(PRIOR_LOG_SCORE))
 
@@ -95,16 +98,17 @@ class Calibration:
 
     def learn(self, group: int, misses: Array, radius: Array) -> None:
         """Take [B, K] misses, NaN where there is no truth, and their radius before it was adjusted."""
-        scores = np.where(misses < radius, misses / radius, 1 + (misses - radius) / self._typical)
-        counts, known = self._counts[group], ~np.isnan(scores)
-        points = known.nonzero()[1]
-        bins = _EDGES.searchsorted(scores[known]) + counts.shape[1] * self._frames[points]
-        added = np.bincount(bins, self._shares[points], counts.size).reshape(counts.shape)
-        counts[:] = counts * np.exp(-added.sum(axis=1, keepdims=True) / LIFETIME) + added
-        below = counts.cumsum(axis=1)
+        known = np.flatnonzero(misses == misses)
+        points, misses, radius = known % misses.shape[1], misses.take(known), radius.take(known)
+        scores = np.where(misses < radius, misses / radius, 1 + (misses - radius) / self._typical.take(points))
+        counts = self._counts[group]
+        bins = _EDGES.searchsorted(scores) + self._first_bins.take(points)
+        added = np.bincount(bins, self._shares.take(points), counts.size).reshape(counts.shape)
+        counts *= np.exp(added @ _FADING)
+        counts += added
         # How many bins, the last in part, lie under the wanted quantile.
-        filled = ((COVERAGE * below[:, -1:] - below) / (counts + 1e-9) + 1).clip(0, 1).sum(axis=1)
-        self._allow(group, np.exp(LOG_SCORES[0] + filled * (LOG_SCORES[1] - LOG_SCORES[0]))[self._frames])
+        filled = np.minimum(np.maximum(counts @ _LACKING / (counts + 1e-9), 0), 1).sum(axis=1)
+        self._allow(group, np.exp(LOG_SCORES[0] + filled * (LOG_SCORES[1] - LOG_SCORES[0])).take(self._frames))
 
     def _allow(self, group: int | slice, score: Array) -> None:
         self._factors[group] = np.minimum(score, 1)

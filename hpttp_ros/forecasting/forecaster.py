@@ -23,7 +23,6 @@ from hpttp_ros.forecasting.model import Answer, Model
 from hpttp_ros.forecasting.observer import Observation, Observer
 from hpttp_ros.forecasting.unpacking import Unpacker
 from hpttp_ros.models.devices import choose_device
-from hpttp_ros.models.predictor import Prediction
 from hpttp_ros.personalization.interface import Personalization
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.tracking.track import Track
@@ -42,10 +41,10 @@ class Forecaster:
         self.settings = ForecasterSettings.of(settings)
         self.device_problem = ""  # why it is on the CPU, if its GPU has failed
         try:
-            self._model = Model(self.settings, device := choose_device(self.settings.device))
+            self.model = Model(self.settings, device := choose_device(self.settings.device))
         except RuntimeError as error:
-            self._model = self._model_on_cpu(device, error)
-        self.spec = spec = self._model.spec
+            self.model = self._model_on_cpu(device, error)
+        self.spec = spec = self.model.spec
         self.joint_names = spec.joint_names
         self.observer = Observer(joint_names, spec, self.settings.coast_time, self.settings.max_people)
         self._calibrations = Calibrations(spec, self.settings.max_people, self.personalization.shares_between_people)
@@ -69,13 +68,13 @@ class Forecaster:
 
     @torch.inference_mode()
     def forecast(
-        self, observations: Sequence[Observation], prediction: Prediction | None = None
+        self, observations: Sequence[Observation], ask: Callable[[], Answer] | None = None
     ) -> list[dict[Hashable, Forecast]]:
-        """Answer frames between which no lesson falls due, given the network's `prediction` if that is at hand."""
+        """Answer frames between which no lesson falls due, with `ask` in place of the model if it is given."""
         self._study(observations[0].homework)
         fresh: list[Forecast] = []
         if subjects := [subject for observation in observations for subject in observation.subjects]:
-            answer = self._surviving_the_gpu(self._ask_model, observations, prediction)
+            answer = ask() if ask else self._surviving_the_gpu(self._ask_model, observations)
             groups = self._calibrations.group(subjects, answer.prediction.velocities.numpy()[:, 1])
             radius = self._calibrations.adjust(subjects, groups, answer.advice.radius.numpy())
             fresh = self._unpack(subjects, answer.points, radius)
@@ -106,7 +105,7 @@ class Forecaster:
         settings = replace(self.settings, checkpoint=os.fspath(checkpoint))
         model = yield from in_background(lambda: Model(settings, self.device, like=self.spec))
         yield from model.personalization.inherit(self.personalization)
-        self.settings, self._model = settings, model
+        self.settings, self.model = settings, model
         self.drop_pending()  # it holds the old model's keys
         self._live_error = LiveError(self.spec)
 
@@ -114,22 +113,13 @@ class Forecaster:
         """Never learn from the last seconds' forecasts, whose truth is still arriving."""
         self._attempts, self._unstudied = Attempts(self.spec), None
 
-    @torch.inference_mode()
-    def predict(self, stretches: Sequence[Sequence[Observation]]) -> Sequence[Prediction | None]:
-        """For `forecast`: the network's part of each stretch of frames, on which nothing that is learned bears."""
-        if not any(counts := [sum(len(one.subjects) for one in stretch) for stretch in stretches]):
-            return [None] * len(stretches)
-        histories = np.concatenate([observation.histories for stretch in stretches for observation in stretch])
-        prediction = self._surviving_the_gpu(lambda: self._model.predict(histories))
-        return list(map(Prediction, *(values.split_with_sizes(counts) for values in prediction)))
-
     @property
     def device(self) -> torch.device:
-        return self._model.device
+        return self.model.device
 
     @property
     def personalization(self) -> Personalization:
-        return self._model.personalization
+        return self.model.personalization
 
     @property
     def tracks(self) -> dict[int, Track]:
@@ -145,11 +135,9 @@ class Forecaster:
         """The recent mean error of the last pose in metres, ours and the better straight line's, once there is any."""
         return self._live_error.read()
 
-    def _ask_model(self, observations: Sequence[Observation], prediction: Prediction | None) -> Answer:
+    def _ask_model(self, observations: Sequence[Observation]) -> Answer:
         owners = [subject.owner for observation in observations for subject in observation.subjects]
-        if prediction and prediction.points.device.type == self.device.type:  # unless a GPU has failed since
-            return self._model.advise(prediction, owners)
-        return self._model.answer(np.concatenate([observation.histories for observation in observations]), owners)
+        return self.model.answer(np.concatenate([observation.histories for observation in observations]), owners)
 
     def _for_everyone(self, observation: Observation, forecasts: Iterable[Forecast]) -> dict[Hashable, Forecast]:
         """Those who are unseen coast along their last forecast."""
@@ -180,7 +168,7 @@ class Forecaster:
         except RuntimeError as error:
             model = self._model_on_cpu(self.device, error)
         finish(model.personalization.inherit(self.personalization))
-        self._model = model
+        self.model = model
         self.drop_pending()
         return work(*arguments)
 

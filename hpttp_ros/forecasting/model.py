@@ -55,7 +55,8 @@ class Model:
         """[B, T, J, 3] go to the device in one transfer, and the forecasts come back in one."""
         bits = np.array(owners, np.int32).view(np.float32)[:, None]
         rows = torch.from_numpy(np.concatenate([histories.reshape(len(histories), -1), bits], axis=1))
-        return _fetch(self._graphs(rows) if self._graphs else self.infer(rows.to(self.device)))
+        results = to_host(self._graphs(rows) if self._graphs else self.infer(rows.to(self.device)))
+        return Answer(Prediction(*results[: len(Prediction._fields)]), Advice(*results[len(Prediction._fields) :]))
 
     def infer(self, rows: Tensor) -> list[Tensor]:
         """All that runs on the device."""
@@ -63,13 +64,12 @@ class Model:
         return [*prediction, *self.personalization.advise(prediction, rows.view(torch.int32)[:, -1])]
 
     def predict(self, histories: Array) -> Prediction:
-        """The part of `answer` that nothing learned has a say in."""
-        return self._predictor(torch.from_numpy(histories).to(self.device))
+        """On a CPU: the part of `answer` on which nothing that is learned bears."""
+        return self._predictor(torch.from_numpy(histories))
 
-    def advise(self, prediction: Prediction, owners: Sequence[int]) -> Answer:
+    def advise(self, prediction: Prediction, owners: Sequence[int]) -> Advice:
         """The rest of it."""
-        on_device = torch.from_numpy(np.array(owners, np.int32)).to(self.device)
-        return _fetch([*prediction, *self.personalization.advise(prediction, on_device)])
+        return self.personalization.advise(prediction, torch.from_numpy(np.array(owners, np.int32)))
 
 
 @lru_cache(1)
@@ -77,8 +77,3 @@ def _load(path: Path, network: str, device: torch.device, _: str) -> tuple[Predi
     """Nothing changes either, so forecasters share them for as long as the file's description and checksum stay."""
     predictor = load_checkpoint(path, network).to(device)
     return predictor, packed(predictor)
-
-
-def _fetch(results: list[Tensor]) -> Answer:
-    results, split = to_host(results), len(Prediction._fields)
-    return Answer(Prediction(*results[:split]), Advice(*results[split:]))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from hpttp_ros.models.body_frame import BodyFrame, RootedFrame, Window
 from hpttp_ros.models.constants import add_constants
@@ -42,7 +43,6 @@ class Predictor(nn.Module):
     key_centre: Tensor
     key_axes: Tensor
     point_times: Tensor
-    point_joints: Tensor
     span_starts: Tensor
     ground: Tensor
     least_span: Tensor
@@ -57,12 +57,10 @@ class Predictor(nn.Module):
         self.mirror, self.summary, self.head = Mirror(spec), summary_for(self.network, spec), Head(spec)
         self.register_buffer("key_centre", torch.zeros(2, 1, SUMMARY_SIZE))
         self.register_buffer("key_axes", torch.eye(SUMMARY_SIZE, KEY_SIZE).repeat(2, 1, 1))
-        joints = np.eye(len(spec.joint_names))
         spans = np.rint(VELOCITY_SPANS * spec.rate).astype(int).clip(1, spec.history_frames - 1)
         add_constants(
             self,
             point_times=spec.point_times[:, None].repeat(3, axis=1),
-            point_joints=np.vstack([*[joints] * spec.pose_frames, np.zeros((spec.path_frames, len(joints)))]),
             span_starts=spec.history_frames - 1 - spans,
             ground=-spec.rate * np.kron(spec.hip_weights[:, None], np.diag([1, 1, 0])),
             least_span=float(spans[0]),
@@ -73,7 +71,8 @@ class Predictor(nn.Module):
         """[B, T, J, 3] at `spec.history_times`, NaN where unseen, and near enough to the origin for float32."""
         with full_precision(history):
             joints, seen, origin, rotation = self.body_frame(history)
-            velocities, still = self._velocities(joints, seen), self.point_joints @ joints[:, -1]
+            velocities, still = self._velocities(joints, seen), joints[:, -1].repeat(1, self.spec.pose_frames, 1)
+            still = pad(still, (0, 0, 0, self.spec.path_frames))
             line = torch.addcmul(still, self.point_times, velocities[:, 1:])
         points, log_radius, features = self.run(joints, seen, velocities)
         key = _unit(torch.bmm(features - self.key_centre, self.key_axes)).transpose(0, 1)

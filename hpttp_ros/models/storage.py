@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -81,7 +82,7 @@ def _opened(path: Path, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
 
 
 def _maker(kind: str) -> str:
-    return {"profile": "a forecaster's profile_folder", "estimator": "hpttp train-estimator"}.get(kind, "hpttp train")
+    return {"profile": "a forecaster's profile_folder", "keypoint estimator": "hpttp train-estimator"}.get(kind, "hpttp train")
 
 
 def weights_of(module: nn.Module) -> dict[str, Tensor]:
@@ -95,7 +96,7 @@ def restore(module: nn.Module, weights: dict[str, Tensor], path: Path) -> None:
         module.eval().load_state_dict(weights)
     except RuntimeError as error:
         raise HpttpError(f"the weights in {path} do not fit the model that it describes: train it again") from error
-    if not all(weight.isfinite().all() for weight in weights.values()):
+    if not all(weight.sum(dtype=torch.float32).isfinite() for weight in weights.values()):
         raise HpttpError(f"some weights in {path} are not finite: copy it again, or train it again")
 
 

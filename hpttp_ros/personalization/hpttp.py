@@ -45,6 +45,7 @@ class Hpttp(Personalization):
         with torch.inference_mode(False), torch.enable_grad():
             placed = (owner for owner in sorted(due, key=waits.__getitem__, reverse=True) if self._seat(owner, stamp))
             if chosen := list(islice(placed, self._copies.at_once)):
+                self.revision += 1
                 rows = [present.index(owner) for owner in chosen]
                 joints, seen = (values[rows].to(self._device) for values in (prediction.joints, prediction.seen))
                 self._tutor.teach(stamp, [self.pupils[owner] for owner in chosen], joints, seen)

@@ -32,7 +32,7 @@ class Index(nn.Module):
         super().__init__()
         self._size, self._twins, like = size, predictor.spec.point_twins, predictor.point_times
         self.register_buffer("_keys", like.new_zeros(2 * size, 2 * KEY_SIZE))
-        self.register_buffer("_halves", self._keys[:size].view(size, 2, KEY_SIZE).permute(1, 2, 0))
+        self.register_buffer("_halves", like.new_zeros(2, size, KEY_SIZE))  # a copy that is quicker to search
         # For each point: x, y, z; 1 if known; the issued forecast's miss.
         self.register_buffer("_errors", like.new_zeros(2 * size, len(like) * 5))
         self.register_buffer("_owners", like.new_full((size,), -1))  # floats compare several times faster
@@ -41,7 +41,8 @@ class Index(nn.Module):
     def file(self, slots: list[int], keys: Array, owners: list[int]) -> None:
         """Start these slots afresh. One whose key is zero resembles nothing and knows nothing."""
         rows, keys = self._rows(slots), np.concatenate([keys, keys * _MIRRORED_KEY])
-        self._keys.index_copy_(0, rows, self._upload(keys.reshape(len(rows), 2 * KEY_SIZE)))
+        self._keys.index_copy_(0, rows, (uploaded := self._upload(keys)).flatten(1))
+        self._halves.index_copy_(1, rows[: len(slots)], uploaded[: len(slots)].transpose(0, 1))
         self._errors.index_fill_(0, rows, 0)
         self._owners.index_copy_(0, rows[: len(slots)], self._upload(np.array(owners, np.float32)))
 
@@ -68,7 +69,7 @@ class Index(nn.Module):
 
     def _neighbours(self, key: Tensor, owners: Tensor, reach: int) -> tuple[Tensor, Tensor, Tensor]:
         """The rows nearest to each key, their weights, and the variance that they leave unexplained."""
-        even, odd = torch.bmm(key.transpose(0, 1), self._halves[..., :reach]).unbind()
+        even, odd = torch.bmm(key.transpose(0, 1), self._halves[:, :reach].mT).unbind()
         strangers = torch.ne(self._owners[:reach], owners, out=torch.empty_like(odd))
         similarities = odd.abs().add_(even).add_(strangers, alpha=-STRANGER_PENALTY)
         similarity, slots = similarities.topk(NEIGHBOURS, sorted=False)

@@ -48,7 +48,8 @@ class Personalization:
     """
 
     shares_between_people = False
-    steady = True  # whether it needs no `adapt`, and `advise` runs the same kernels on the same tensors every time
+    steady = True  # whether `advise` runs the same kernels on the same tensors every time
+    revision = 0  # grows whenever `adapt` or `learn` changes what `advise` would give
 
     def adapt(self, stamp: float, prediction: Prediction, owners: Sequence[int]) -> None:
         """Called at those moments that will come back as lessons."""

@@ -56,6 +56,7 @@ class Memory(Personalization):
         return Advice(*self._advise(owners, self._index.reach(self.moments.reach), *prediction))
 
     def learn(self, lessons: Lessons) -> None:
+        self.revision += 1
         self._trust.learn(lessons)
         self._admit(lessons)
         slots = map(self.moments.find, lessons.serials)
