@@ -28,8 +28,8 @@ class Window(NamedTuple):
 def to_body_frame(points: Tensor, origin: Tensor, rotation: Tensor, spec: Spec) -> Tensor:
     """[B, K, 3] points, from the input's frame to that of their window."""
     with full_precision(points):
-        points = (points - origin) @ rotation.mT
-    points[:, spec.pose_points :, 2] *= 0  # the path has no height; NaN stays NaN
+        points = torch.bmm(points - origin, rotation.mT)
+    points[:, spec.pose_points :, 2].mul_(0)  # the path has no height; NaN stays NaN
     return points
 
 

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from hpttp_ros.models.body_frame import is_whole
-from hpttp_ros.models.networks.mlp import Mlp
 from hpttp_ros.models.predictor import Prediction, Predictor
 from hpttp_ros.models.tracing import traced
 
@@ -16,21 +15,21 @@ from hpttp_ros.models.tracing import traced
 def packed(predictor: Predictor) -> Callable[[Tensor], Prediction]:
     if not predictor.point_times.is_cpu:
         return predictor
-    if torch.backends.quantized.engine in ("x86", "fbgemm"):
-        predictor = _with_packed_weights(predictor)
-    if type(predictor.network) is not Mlp:  # the others are not written to be traced
+    predictor = deepcopy(predictor).requires_grad_(False)
+    packs = _pack_weights(predictor) if torch.backends.quantized.engine in ("x86", "fbgemm") else []
+    if not predictor.traceable:
         return predictor
-    whole = torch.zeros(2, predictor.spec.history_frames, len(predictor.spec.joint_names), 3)
-    partly_hidden = whole.index_fill(1, torch.tensor(0), torch.nan)
-    replays = {is_whole(example): traced(predictor, example, frozen=True) for example in (whole, partly_hidden)}
+    whole = predictor.example()
+    examples = whole, whole.index_fill(1, torch.tensor(0), torch.nan)
+    replays = {is_whole(example): traced(predictor.forward, example, packs=packs) for example in examples}
     return lambda history: Prediction(*replays[is_whole(history)](history))
 
 
-def _with_packed_weights(predictor: Predictor) -> Predictor:
+def _pack_weights(predictor: Predictor) -> list[object]:
     """FBGEMM keeps them small and in reading order. A checkpoint's are half precision already, and sums stay float32."""
-    copy = deepcopy(predictor)
-    for layer in copy.modules():
+    packs = []
+    for layer in predictor.modules():
         if type(layer) is nn.Linear:
-            layer.packed = torch.ops.quantized.linear_prepack_fp16(layer.weight, layer.bias)  # where a trace finds it
-            layer.forward = partial(torch.ops.quantized.linear_dynamic_fp16.default, W_prepack=layer.packed)  # type: ignore[method-assign]
-    return copy
+            packs.append(torch.ops.quantized.linear_prepack_fp16(layer.weight, layer.bias))
+            layer.forward = partial(torch.ops.quantized.linear_dynamic_fp16.default, W_prepack=packs[-1])  # type: ignore[method-assign]
+    return packs

@@ -54,6 +54,7 @@ class Predictor(nn.Module):
         self.body_frame = RootedFrame() if spec.rooted else BodyFrame(spec)
         self.network = build_network(spec)
         self.both_ways: bool = getattr(self.network, "both_ways", False)
+        self.traceable = spec.network == "mlp"  # the others are not written as `traced` needs
         self.mirror, self.summary, self.head = Mirror(spec), summary_for(self.network, spec), Head(spec)
         self.register_buffer("key_centre", torch.zeros(2, 1, SUMMARY_SIZE))
         self.register_buffer("key_axes", torch.eye(SUMMARY_SIZE, KEY_SIZE).repeat(2, 1, 1))
@@ -78,6 +79,10 @@ class Predictor(nn.Module):
         key = _unit(torch.bmm(features - self.key_centre, self.key_axes)).transpose(0, 1)
         return Prediction(joints, seen, origin, rotation, still, line, velocities, points, log_radius, key)
 
+    def example(self) -> Tensor:
+        """Two histories of the right shape."""
+        return self.point_times.new_zeros(2, self.spec.history_frames, len(self.spec.joint_names), 3)
+
     def window(self, history: Tensor) -> Window:
         with full_precision(history):
             window: Window = self.body_frame(history)
@@ -100,11 +105,12 @@ class Predictor(nn.Module):
 
     def poses(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
         """The network's part of `run`: future poses, [B, N, J, 3], and features at its cut, [B, nodes, width]."""
-        poses, features = self.network(*(self.mirror.doubled(joints, seen) if self.both_ways else (joints, seen)))
-        if self.both_ways:
-            with full_precision(joints):
-                poses = poses[: len(joints)].lerp(self.mirror.poses(poses[len(joints) :]), 0.5)
-        return poses, features[: len(joints)]
+        if not self.both_ways:
+            poses, features = self.network(joints, seen)
+            return poses, features
+        (poses, mirrored), (features, _) = (both.chunk(2) for both in self.network(*self.mirror.doubled(joints, seen)))
+        with full_precision(joints):
+            return poses.lerp(self.mirror.poses(mirrored), 0.5), features
 
     @torch.no_grad()
     def fit_keys(self, histories: Iterable[Tensor]) -> None:

@@ -80,6 +80,7 @@ class Spec:
 
     def points(self, future: Array) -> Array:
         """The true points, from the poses at `future_times`: [B, frames, J, 3] to [B, K, 3]."""
-        path = future[:, self.pose_frames :, self.hips].mean(axis=2)
+        left, right = self.hips
+        path = (future[:, self.pose_frames :, left] + future[:, self.pose_frames :, right]) / 2
         path[..., 2] *= 0
         return np.concatenate([future[:, : self.pose_frames].reshape(len(future), -1, 3), path], axis=1)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from hpttp_ros.arrays import Array
@@ -19,24 +19,17 @@ _PEAK = math.exp(1 / KERNEL_WIDTH)  # the kernel is kept this many times too lar
 _MIRRORED_KEY = np.array([[1], [-1]], np.float32)
 
 
-class Index(nn.Module):
+class Index:
     """A Gaussian process over the nearest few. A moment is in row `slot` as seen, and in `size + slot` mirrored."""
 
-    _keys: Tensor
-    _halves: Tensor
-    _errors: Tensor
-    _owners: Tensor
-    _noise: Tensor
-
     def __init__(self, predictor: Predictor, size: int) -> None:
-        super().__init__()
         self._size, self._twins, like = size, predictor.spec.point_twins, predictor.point_times
-        self.register_buffer("_keys", like.new_zeros(2 * size, 2 * KEY_SIZE))
-        self.register_buffer("_halves", like.new_zeros(2, size, KEY_SIZE))  # a copy that is quicker to search
-        # For each point: x, y, z; 1 if known; the issued forecast's miss.
-        self.register_buffer("_errors", like.new_zeros(2 * size, len(like) * 5))
-        self.register_buffer("_owners", like.new_full((size,), -1))  # floats compare several times faster
-        self.register_buffer("_noise", NOISE * _PEAK * torch.eye(NEIGHBOURS, device=like.device))
+        self._keys = like.new_zeros(2 * size, 2 * KEY_SIZE)
+        self._halves = like.new_zeros(2, size, KEY_SIZE)  # a copy that is quicker to search
+        self._errors = like.new_zeros(2 * size, len(like) * 5)  # x, y, z; 1 if known; the issued forecast's miss
+        self._owners = like.new_full((size,), -1)  # floats compare several times faster
+        self._noise = NOISE * _PEAK * torch.eye(NEIGHBOURS, device=like.device)
+        self.tables = self._keys, self._halves, self._errors, self._owners
 
     def file(self, slots: list[int], keys: Array, owners: list[int]) -> None:
         """Start these slots afresh. One whose key is zero resembles nothing and knows nothing."""

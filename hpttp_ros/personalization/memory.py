@@ -1,10 +1,11 @@
 """Corrects a prediction by how the model erred at similar moments."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.models.body_frame import to_body_frame
@@ -24,30 +25,17 @@ LEAST_TRUTH = 0.25  # the share of a moment's points that must have been observe
 PORTION = 16  # moments that the model can go over between two frames
 
 
-class _Adviser(nn.Module):
-    def __init__(self, index: Index, trust: Trust) -> None:
-        super().__init__()
-        self.index, self.trust = index, trust
-
-    def forward(self, owners: Tensor, reach: Tensor, *fields: Tensor) -> Advice:
-        prediction = Prediction(*fields)
-        suggestion, known, misses, novelty = self.index.consult(prediction, owners, reach)
-        # The model's radius competes with how far we missed at those moments.
-        radius = (misses * RADIUS_PER_MISS).add_(prediction.log_radius.exp(), alpha=RADIUS_PRIOR)
-        radius *= novelty[:, None] ** NOVELTY_POWER / (known + RADIUS_PRIOR)
-        return Advice(self.trust.weigh(prediction, suggestion), suggestion, novelty, radius)
-
-
 class Memory(Personalization):
     shares_between_people = True
 
     def __init__(self, predictor: Predictor, size: int) -> None:
-        self.moments, like = Moments(spec := predictor.spec, size), predictor.point_times
+        self.moments = Moments(predictor.spec, size)
         self._predictor, self._index, self._trust = predictor, Index(predictor, size), Trust(predictor)
         with torch.no_grad():
-            example = predictor(like.new_zeros(2, spec.history_frames, len(spec.joint_names), 3))
-        inputs = like.new_zeros(2, dtype=torch.int32), self._index.reach(0), *example
-        self._advise = traced(_Adviser(self._index, self._trust), *inputs, frozen=False)
+            example = predictor(predictor.example())
+        owners, changing = example.points.new_zeros(2, dtype=torch.int32), [*self._index.tables, self._trust.gains]
+        advise = partial(_advise, self._index, self._trust)
+        self._advise = traced(advise, owners, self._index.reach(0), *example, changing=changing)
 
     def __len__(self) -> int:
         return len(self.moments)
@@ -126,3 +114,12 @@ class Memory(Personalization):
 
     def _clear(self, slots: list[int]) -> None:
         self._index.file(slots, np.zeros((len(slots), 2, KEY_SIZE), np.float32), [-1] * len(slots))
+
+
+def _advise(index: Index, trust: Trust, owners: Tensor, reach: Tensor, *fields: Tensor) -> Advice:
+    prediction = Prediction(*fields)
+    suggestion, known, misses, novelty = index.consult(prediction, owners, reach)
+    # The model's radius competes with how far we missed at those moments.
+    radius = (misses * RADIUS_PER_MISS).add_(prediction.log_radius.exp(), alpha=RADIUS_PRIOR)
+    radius *= novelty[:, None] ** NOVELTY_POWER / (known + RADIUS_PRIOR)
+    return Advice(trust.weigh(prediction, suggestion), suggestion, novelty, radius)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hpttp_ros.arrays import sum_of_axes
 from hpttp_ros.models.predictor import Prediction, Predictor
@@ -14,13 +14,10 @@ LIFETIME = 1000  # lessons over which evidence fades
 MOST_TRUST = 1.3
 
 
-class Trust(nn.Module):
+class Trust:
     """A running least-squares fit of two gains at each horizon."""
 
-    _gains: Tensor
-
     def __init__(self, predictor: Predictor) -> None:
-        super().__init__()
         spec = predictor.spec
         members = np.arange(len(spec.future_times)) == spec.point_frames[:, None]
         self._mean_by_frame = (members / members.sum(axis=0)).astype(np.float32)
@@ -28,11 +25,11 @@ class Trust(nn.Module):
         self.evidence = np.zeros((2, 3, len(spec.future_times)))  # the normal equations, right side last
         of_line = np.interp(spec.future_times, *FIRST_LINE_GAIN)
         self._prior = PRIOR * np.array([[[1, 0, 1], [0, 1, gain]] for gain in of_line]).transpose(1, 2, 0)
-        self.register_buffer("_gains", predictor.point_times.new_zeros(2, *self._frames.shape))
+        self.gains = predictor.point_times.new_zeros(2, *self._frames.shape)
         self.solve()
 
     def weigh(self, prediction: Prediction, suggestion: Tensor) -> Tensor:
-        of_suggestion, of_line = self._gains.unbind()
+        of_suggestion, of_line = self.gains.unbind()
         return prediction.points.lerp(prediction.line, of_line).addcmul_(of_suggestion, suggestion)
 
     def learn(self, lessons: Lessons) -> None:
@@ -48,6 +45,6 @@ class Trust(nn.Module):
         self.solve()
 
     def solve(self) -> None:
-        equations = (self.evidence + self._prior).transpose(2, 0, 1)
-        gains = np.linalg.solve(equations[..., :2], equations[..., 2:])[..., 0].clip(0, MOST_TRUST)
-        self._gains.copy_(torch.from_numpy(gains.T.take(self._frames, axis=1)))  # where a CUDA graph reads them
+        (a, b, first), (c, d, second) = self.evidence + self._prior
+        gains = (np.array([d * first - b * second, a * second - c * first]) / (a * d - b * c)).clip(0, MOST_TRUST)
+        self.gains.copy_(torch.from_numpy(gains.take(self._frames, axis=1)))  # where a CUDA graph reads them

@@ -57,16 +57,15 @@ class FoldedLayer(nn.Module):
     def __init__(self, convolution: GraphConv, norm: FlatNorm) -> None:
         super().__init__()
         self.adjacency, self.weight = convolution.adjacency.detach(), convolution.weight.detach().T
-        shape, bias = (len(self.adjacency), 1, -1), 0 if convolution.bias is None else convolution.bias
+        shape, bias = (len(self.adjacency), -1), 0 if convolution.bias is None else convolution.bias
         # tanh(x) = 2 sigmoid(2 x) - 1, and a CPU computes the sigmoid several times faster.
         self.gain = 2 * (norm.weight * (norm.running_var + norm.eps).rsqrt()).view(shape)
         self.shift = 2 * norm.bias.view(shape) + self.gain * (bias - norm.running_mean.view(shape))
+        self.least = self.gain.new_full((), -1)
 
     def forward(self, values: Tensor) -> Tensor:
-        """In memory the nodes come first, so that one product mixes them."""
-        mapped = linear(values.transpose(0, 1), self.weight)
-        mixed = self.adjacency.mm(mapped.flatten(1)).view_as(mapped)
-        return mixed.mul_(self.gain).add_(self.shift).sigmoid_().mul_(2).sub_(1).transpose(0, 1)
+        mixed = mix_nodes(self.adjacency, linear(values, self.weight))
+        return self.least.add(self.shift.addcmul(mixed, self.gain).sigmoid_(), alpha=2)
 
 
 def folded(module: nn.Module) -> nn.Module:
