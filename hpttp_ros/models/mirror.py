@@ -11,7 +11,6 @@ from hpttp_ros.skeleton.anatomy import mirror_order
 
 
 class Mirror(nn.Module):
-    point_twins: Tensor
     joint_twins: Tensor
     of_pose: Tensor
     reflection: Tensor
@@ -21,19 +20,18 @@ class Mirror(nn.Module):
         twins = np.eye(len(spec.joint_names))[mirror_order(spec.joint_names)]
         add_constants(
             self,
-            point_twins=spec.point_twins,
             joint_twins=twins,
             of_pose=np.kron(twins, np.diag([1, -1, 1])),
             reflection=[1.0, -1.0, 1.0],
         )
 
-    def points(self, points: Tensor) -> Tensor:
-        return points.index_select(1, self.point_twins) * self.reflection
-
     def poses(self, poses: Tensor) -> Tensor:
         return (poses.flatten(2) @ self.of_pose).view_as(poses)
 
-    def doubled(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
-        """The histories, then their mirror images."""
+    def both_ways(self, network: nn.Module, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean of its futures for the histories and for their mirror images, and the features of all, in turn."""
         with full_precision(joints):
-            return torch.cat([joints, self.poses(joints)]), torch.cat([seen, seen @ self.joint_twins])
+            doubled = torch.cat([joints, self.poses(joints)]), torch.cat([seen, seen @ self.joint_twins])
+        poses, features = network(*doubled)
+        with full_precision(joints):
+            return poses[: len(joints)].lerp(self.poses(poses[len(joints) :]), 0.5), features

@@ -12,6 +12,7 @@ from hpttp_ros.models.body_frame import BodyFrame, RootedFrame, Window
 from hpttp_ros.models.constants import add_constants
 from hpttp_ros.models.head import Head
 from hpttp_ros.models.mirror import Mirror
+from hpttp_ros.models.networks.mlp import Mlp
 from hpttp_ros.models.networks.registry import build_network
 from hpttp_ros.models.precision import full_precision
 from hpttp_ros.models.spec import Spec
@@ -54,7 +55,7 @@ class Predictor(nn.Module):
         self.body_frame = RootedFrame() if spec.rooted else BodyFrame(spec)
         self.network = build_network(spec)
         self.both_ways: bool = getattr(self.network, "both_ways", False)
-        self.traceable = spec.network == "mlp"  # the others are not written as `traced` needs
+        self.traceable = type(self.network) is Mlp  # the others are not written as `traced` needs
         self.mirror, self.summary, self.head = Mirror(spec), summary_for(self.network, spec), Head(spec)
         self.register_buffer("key_centre", torch.zeros(2, 1, SUMMARY_SIZE))
         self.register_buffer("key_axes", torch.eye(SUMMARY_SIZE, KEY_SIZE).repeat(2, 1, 1))
@@ -70,8 +71,8 @@ class Predictor(nn.Module):
 
     def forward(self, history: Tensor) -> Prediction:
         """[B, T, J, 3] at `spec.history_times`, NaN where unseen, and near enough to the origin for float32."""
+        joints, seen, origin, rotation = self.window(history)
         with full_precision(history):
-            joints, seen, origin, rotation = self.body_frame(history)
             velocities, still = self._velocities(joints, seen), joints[:, -1].repeat(1, self.spec.pose_frames, 1)
             still = pad(still, (0, 0, 0, self.spec.path_frames))
             line = torch.addcmul(still, self.point_times, velocities[:, 1:])
@@ -90,27 +91,23 @@ class Predictor(nn.Module):
 
     def run(self, joints: Tensor, seen: Tensor, velocities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A window's points, their log radius, and the halves of its features, [2, B, F], that make a key."""
-        velocity = velocities[:, 1:]
-        if self.training or not self.both_ways:
-            points, log_radius, summary = self._run_once(joints, seen, velocity)
-            return points, log_radius, torch.stack([summary, torch.zeros_like(summary)])
-        velocity = torch.cat([velocity, velocity * self.mirror.reflection])
-        runs = self._run_once(*self.mirror.doubled(joints, seen), velocity)
-        (points, mirrored), (log_radius, twins), (summary, other) = (values.chunk(2) for values in runs)
-        return (
-            points.lerp(self.mirror.points(mirrored), 0.5),
-            log_radius.lerp(twins.index_select(1, self.mirror.point_twins), 0.5),
-            torch.stack([summary + other, summary - other]),
-        )
+        both_ways = self.both_ways and not self.training
+        poses, features = self._both_ways(joints, seen) if both_ways else self.network(joints, seen)
+        swerve, spread = self.head.swerve_and_spread(summary := self.summary(features))
+        if both_ways:
+            (one, other), (swerve, turned), (spread, twins) = (both.chunk(2) for both in (summary, swerve, spread))
+            swerve = swerve.lerp(turned * self.mirror.reflection, 0.5)
+            spread = spread.lerp(twins.index_select(1, self.head.twins), 0.5)
+            halves = one + other, one - other
+        else:
+            halves = summary, torch.zeros_like(summary)
+        path, log_radius = self.head.path_and_log_radius(swerve, spread, velocities[:, 1:])
+        return torch.cat([poses.flatten(1, 2), path], dim=1), log_radius, torch.stack(halves)
 
     def poses(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
         """The network's part of `run`: future poses, [B, N, J, 3], and features at its cut, [B, nodes, width]."""
-        if not self.both_ways:
-            poses, features = self.network(joints, seen)
-            return poses, features
-        (poses, mirrored), (features, _) = (both.chunk(2) for both in self.network(*self.mirror.doubled(joints, seen)))
-        with full_precision(joints):
-            return poses.lerp(self.mirror.poses(mirrored), 0.5), features
+        poses, features = self._both_ways(joints, seen) if self.both_ways else self.network(joints, seen)
+        return poses, features[: len(joints)]
 
     @torch.no_grad()
     def fit_keys(self, histories: Iterable[Tensor]) -> None:
@@ -121,10 +118,10 @@ class Predictor(nn.Module):
         directions = _unit(features - self.key_centre)
         self.key_axes.copy_(torch.linalg.eigh(directions.mT @ directions).eigenvectors[..., -KEY_SIZE:])
 
-    def _run_once(self, joints: Tensor, seen: Tensor, velocity: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        poses, features = self.network(joints, seen)
-        path, log_radius = self.head.path_and_log_radius(summary := self.summary(features), velocity)
-        return torch.cat([poses.flatten(1, 2), path], dim=1), log_radius, summary
+    def _both_ways(self, joints: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
+        if type(self.network) is Mlp:
+            return self.network.with_mirror(joints, seen)
+        return self.mirror.both_ways(self.network, joints, seen)
 
     def _velocities(self, joints: Tensor, seen: Tensor) -> Tensor:
         starts = joints.flatten(2).index_select(1, self.span_starts) @ self.ground
