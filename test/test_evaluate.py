@@ -11,8 +11,6 @@ from recorded import refusal, save_bag, save_clip, scores_of, skeletons
 
 from hpttp_ros.cli.main import main
 from hpttp_ros.evaluation.replay import Replay, evaluate
-from hpttp_ros.evaluation.together import Together
-from hpttp_ros.forecasting.forecaster import Forecaster
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.models.checkpoint import SHIPPED, load_checkpoint
 from hpttp_ros.models.folder import ModelFolder

@@ -9,8 +9,9 @@ import pytest
 from recorded import refusal, save_bag, scores_of, skeletons
 
 from hpttp_ros import Forecaster
+from hpttp_ros.evaluation.appearances import Step
 from hpttp_ros.evaluation.report import html_report
-from hpttp_ros.evaluation.scoring import Scores, Step
+from hpttp_ros.evaluation.scoring import Scores
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.recordings.simulated import simulate_walkers
 from hpttp_ros.skeleton.layouts import BODY13

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.evaluation.appearances import Step
 from hpttp_ros.evaluation.published import published_steps
-from hpttp_ros.evaluation.scoring import Scores, Step
+from hpttp_ros.evaluation.scoring import Scores
 from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.messages.forecasts import path_points, pose_points
 from hpttp_ros.messages.frame import Frame

@@ -18,7 +18,8 @@ import numpy as np
 from torch import Tensor
 
 from hpttp_ros.cli.main import build_parser
-from hpttp_ros.evaluation.timing import Row, megabytes
+from hpttp_ros.evaluation.machine import megabytes
+from hpttp_ros.evaluation.timing import Row
 from hpttp_ros.models.devices import choose_device
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.recordings.bag_writer import write_bag
@@ -117,7 +118,8 @@ def _in_new_process(command: list[str]) -> tuple[float, float]:
 
 def _measure(command: list[str]) -> tuple[float, float]:
     """CPU seconds after the imports, and peak memory."""
-    import_module("hpttp_ros.evaluation.replay")
+    for module in ("evaluation.replay", "recordings.open"):
+        import_module(f"hpttp_ros.{module}")
     args, started = build_parser().parse_args(command), time.process_time()
     with redirect_stdout(io.StringIO()):
         args.run(args)

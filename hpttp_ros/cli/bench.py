@@ -23,6 +23,7 @@ from typing import Any
 from hpttp_ros.cli._flags import add_settings, settings_from
 from hpttp_ros.cli._outputs import check_output, write_output
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.evaluation.markdown import markdown_table
 from hpttp_ros.nodes.requirements import explain_missing_modules
 from hpttp_ros.settings import ForecasterSettings, setting
 
@@ -59,7 +60,8 @@ def run(args: argparse.Namespace) -> None:
 
     import torch
 
-    from hpttp_ros.evaluation.timing import RATE, cpu_name, moments_in, table, time_steps
+    from hpttp_ros.evaluation.machine import cpu_name
+    from hpttp_ros.evaluation.timing import RATE, moments_in, time_steps
     from hpttp_ros.forecasting.forecaster import Forecaster
 
     torch.set_num_threads(1)
@@ -81,12 +83,16 @@ def run(args: argparse.Namespace) -> None:
         rows = time_steps(forecaster, settings.seconds) if part == "step" else _time(part, chosen, settings.seconds)
         if rows := [{key: round(float(v), 3) if isinstance(v, float) else v for key, v in r.items()} for r in rows]:
             timings["cases" if part == "step" else part] = rows
-            print(table(rows))
+            print(markdown_table(list(rows[0]), [list(map(_cell, row.values())) for row in rows], str.rjust))
         if part == "step":
             timings["moments"] = moments_in(forecaster)
             print(f"\nMemory: {timings['moments']} moments")
     if args.json:
         write_output(args.json, (json.dumps(timings | {"settings": asdict(settings)}, indent=2) + "\n").encode())
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
 def _time(part: str, settings: ForecasterSettings, seconds: float) -> list[dict[str, Any]]:

@@ -14,8 +14,8 @@ from matplotlib.patches import Patch
 from PIL import Image
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.evaluation.camera import Camera
 from hpttp_ros.evaluation.figures import PATH_TIMES, Figure
+from hpttp_ros.evaluation.viewpoint import Viewpoint
 from hpttp_ros.skeleton.anatomy import bones
 
 SECONDS = 9.0  # of motion
@@ -59,7 +59,7 @@ class _Stage:
 
     def __init__(self, figures: Sequence[Figure], joint_names: Sequence[str]) -> None:
         poses = np.array([(one.now, one.true) for one in figures]).swapaxes(0, 1)
-        self._camera = camera = Camera(*poses)
+        self._viewpoint = viewpoint = Viewpoint(*poses)
         self._head = joint_names.index("head")
         self._bones = [pair for pair in bones(joint_names) if self._head not in pair]
         self._shoulders = [joint_names.index(f"{side}_shoulder") for side in ("left", "right")]
@@ -68,17 +68,17 @@ class _Stage:
         self._axes = axes = self._sheet.add_axes(_STAGE, facecolor=_BACKGROUND, xticks=[], yticks=[])
         axes.spines[:].set_visible(False)
 
-        points = camera.project(poses).reshape(-1, 2)
+        points = viewpoint.project(poses).reshape(-1, 2)
         low, high, pixels = np.nanmin(points, axis=0), np.nanmax(points, axis=0), _SIZE * _STAGE[2:]
         half = pixels * ((high - low + 0.8) / pixels).max() / 2
         left, bottom = (low + high) / 2 - half
         axes.set(xlim=(left, left + 2 * half[0]), ylim=(bottom, bottom + 2 * half[1]))
         self._stroke = float(np.clip(0.018 * pixels[0] / half[0] * 72 / _DPI, 1.2, 3.0))  # pt
 
-        metres = min(round(3 * camera.reach) + 4, 60)
+        metres = min(round(3 * viewpoint.reach) + 4, 60)
         ticks = np.arange(-metres, metres + 1.0)
-        grid = np.stack(np.meshgrid(ticks, ticks), axis=-1) + camera.centre[:2].round()
-        floor = [*camera.project(grid), *camera.project(grid.swapaxes(0, 1))]
+        grid = np.stack(np.meshgrid(ticks, ticks), axis=-1) + viewpoint.centre[:2].round()
+        floor = [*viewpoint.project(grid), *viewpoint.project(grid.swapaxes(0, 1))]
         axes.add_collection(LineCollection(floor, colors=_GRID, linewidths=0.7), autolim=False)
 
         self._discs = PolyCollection([], facecolors=_RADIUS, edgecolors="none", antialiaseds=False)
@@ -108,7 +108,7 @@ class _Stage:
         self._backdrop = self._canvas.copy_from_bbox(self._sheet.bbox)
 
     def draw(self, scene: Sequence[Figure]) -> Image.Image:
-        project = self._camera.project
+        project = self._viewpoint.project
         discs = (one.path[:, None] + one.path_radius[:, None, None] * _CIRCLE for one in scene)
         self._discs.set_verts([disc for path in discs for disc in project(path[PATH_TIMES <= _RADIUS_TIME])])
         self._true_paths.set_segments([project(one.true_path) for one in scene])

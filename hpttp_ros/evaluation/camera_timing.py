@@ -8,7 +8,7 @@ import numpy as np
 
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.evaluation.timing import cpu_name
+from hpttp_ros.evaluation.machine import cpu_name
 from hpttp_ros.messages.camera_stream import CameraStream, points_of
 from hpttp_ros.recordings.camera_bags import CameraBag
 from hpttp_ros.vision.camera.front_end import FrontEnd

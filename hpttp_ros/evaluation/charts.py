@@ -10,9 +10,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Sheet
 
 from hpttp_ros.arrays import Array
-from hpttp_ros.evaluation.camera import Camera
 from hpttp_ros.evaluation.figures import PATH_TIMES, Figure
 from hpttp_ros.evaluation.horizons import POSE_HORIZONS
+from hpttp_ros.evaluation.viewpoint import Viewpoint
 from hpttp_ros.skeleton.anatomy import bones
 
 NOW, FORECAST, TRUTH = "#1c2430", "#0072b2", "#e08a00"
@@ -65,9 +65,9 @@ def moment_chart(figure: Figure, joint_names: Sequence[str]) -> bytes:
     """The poses from the side, and the paths from above."""
     sheet = Sheet((5.2, 2.6))
     side, above = sheet.add_axes((0.0, 0.03, 0.58, 0.94)), sheet.add_axes((0.67, 0.17, 0.32, 0.78))
-    camera = Camera(np.array([figure.now, figure.true]), np.array([figure.expected, figure.now]))
+    viewpoint = Viewpoint(np.array([figure.now, figure.true]), np.array([figure.expected, figure.now]))
     for pose, colour in ((figure.now, NOW), (figure.expected, FORECAST), (figure.true, TRUTH)):
-        points = camera.project(pose)
+        points = viewpoint.project(pose)
         side.add_collection(LineCollection(list(points[bones(joint_names),]), colors=colour, linewidths=1.8))
         side.scatter(points[:, 0], points[:, 1], s=[110 if name == "head" else 6 for name in joint_names], color=colour)
     side.margins(0.08)

@@ -1,7 +1,8 @@
 """Runs recordings through the forecaster that the node runs."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 import torch
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.evaluation.appearances import Step
 from hpttp_ros.evaluation.complaints import Complaints
 from hpttp_ros.evaluation.parallel import Tick, run_all
 from hpttp_ros.evaluation.recorded import Delay, RecordedForecasts
-from hpttp_ros.evaluation.scoring import Scores, Step
+from hpttp_ros.evaluation.scoring import Scores
 from hpttp_ros.evaluation.together import Together
 from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.forecasting.forecaster import Forecaster
@@ -76,12 +78,23 @@ class Replay:
 
 def evaluate(replays: Sequence[Replay], jobs: int) -> Outcome:
     """Each recording is scored by itself and added in order, so the number of jobs changes no figure."""
-    total, *others = run_all(replays, sum(replay.recording.frame_count for replay in replays), jobs)
+    with _collecting_only_new_garbage():
+        total, *others = run_all(replays, sum(replay.recording.frame_count for replay in replays), jobs)
     for outcome in others:
         total.scores.include(outcome.scores)
         total.warnings.extend(outcome.warnings)
         total.delay.include(outcome.delay)
     return total
+
+
+@contextmanager
+def _collecting_only_new_garbage() -> Iterator[None]:
+    """Or each full collection would go over all of torch."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _by_key(frame: Frame, forecasts: dict[Any, Forecast]) -> dict[Any, Forecast]:

@@ -19,8 +19,6 @@ from hpttp_ros.skeleton.mapping import JointMapping
 from hpttp_ros.tracking.resampling import MAX_GAP
 from hpttp_ros.tracking.runs import Run
 
-__all__ = ["SPEEDS", "Scores", "Step"]
-
 SPEEDS = {"standing": 0.0, "slow": 0.2, "walking": 0.8}  # the least m/s of each, over the last second
 _MARKS = (0, 5, 15, 30, 60, 120, 300)
 WATCHED = {f"{low}-{high} s": low for low, high in pairwise(_MARKS)} | {f"{_MARKS[-1]}+ s": _MARKS[-1]}

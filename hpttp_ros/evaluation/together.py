@@ -18,7 +18,7 @@ from hpttp_ros.personalization.interface import Advice
 
 Forecasts = dict[Hashable, Forecast]
 
-_TURN = 64  # people in all the frames that the network takes at once; more would outgrow the CPU's cache
+_TURN = 128  # people in all the frames that the network takes at once; more would outgrow the CPU's cache
 
 
 class Together:
@@ -33,7 +33,9 @@ class Together:
         for name, one in forecasters.items():
             chosen = one.settings
             self._alike[chosen.checkpoint, chosen.network, one.device, chosen.coast_time, chosen.max_people] += [name]
-        self._lookaheads = {name: _Lookahead(one.model) for name, one in forecasters.items() if one.device.type == "cpu"}
+        self._lookaheads = {
+            name: _Lookahead(one.model) for name, one in forecasters.items() if one.device.type == "cpu"
+        }
         self.problems: dict[str, None] = {}  # that the input has been found to have, in order
 
     def answer(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, dict[str, Forecasts]]]:

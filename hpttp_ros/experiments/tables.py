@@ -1,10 +1,11 @@
 """A sweep's records as Markdown tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from hpttp_ros.evaluation.markdown import markdown_table
 from hpttp_ros.evaluation.tally import MPBLE, MPJPE, P_MPJPE, PCK
 
 Records = Sequence[dict[str, Any]]
@@ -21,18 +22,18 @@ def report(records: Records) -> str:
         [row, *(_spread(own, metric.key, horizon) for metric, horizon in columns), _step_time(own)]
         for row, own in by_row.items()
     ]
-    parts = [_table(["", *(f"{metric.title} {horizon}" for metric, horizon in columns), "ms a step"], overall)]
+    parts = [markdown_table(["", *(f"{metric.title} {horizon}" for metric, horizon in columns), "ms a step"], overall)]
     if len(subjects) > 1:
         each = [
             [row, *(_spread([one for one in own if one["subject"] == name], MPJPE.key, last) for name in subjects)]
             for row, own in by_row.items()
         ]
-        parts.append(_table([f"{MPJPE.title} {last}", *subjects], each))
+        parts.append(markdown_table([f"{MPJPE.title} {last}", *subjects], each))
     if rates := list(by_row["hpttp"][0]["validation_mm_by_rate"]):
         errors = [f"{np.mean([one['validation_mm_by_rate'][rate] for one in by_row['hpttp']]):.2f}" for rate in rates]
         chosen = [str(sum(one["hpttp_rate"] == rate for one in by_row["hpttp"])) for rate in rates]
         lines = [[f"Validation {MPJPE.title} {last}", *errors], ["Times chosen", *chosen]]
-        parts.append(_table(["hpttp_rate", *(f"{rate:g}" for rate in rates)], lines))
+        parts.append(markdown_table(["hpttp_rate", *(f"{rate:g}" for rate in rates)], lines))
     keys = "training_steps", "training_cpu_minutes", "validation_untrained_mm", "validation_best_mm"
     training = "Mean training: {:.0f} steps in {:.1f} CPU minutes took the validation error from {:.1f} to {:.1f} mm."
     return "\n\n".join([*parts, training.format(*(np.mean([one[key] for one in by_row["frozen"]]) for key in keys))])
@@ -51,9 +52,3 @@ def _spread(records: Records, metric: str, horizon: str) -> str:
 def _step_time(records: Records) -> str:
     personalized = records[0]["row"] not in ("zero_velocity", "frozen")
     return f"{np.mean([one['step_ms'] for one in records]):.1f}" if personalized else ""
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -95,7 +95,8 @@ class Trial:
             return Memory(self._predictor, method.memory_size), round(self._spec.rate / LESSONS_PER_SECOND), {}
         if method.personalization == "hpttp":
             teacher, error = self._teacher(training)
-            return Hpttp(self._predictor, teacher, replace(method, hpttp_interval=0.0)), 0, {"helper_error_mm": error}
+            alone = replace(method, hpttp_interval=0.0, hpttp_people=1)
+            return Hpttp(self._predictor, teacher, alone), 0, {"helper_error_mm": error}
         return Personalization(), 0, {}
 
     @cached_property

@@ -4,14 +4,11 @@ from collections import deque
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.messages.cloud import SKELETON_FIELDS, make_points
+from hpttp_ros.messages.cloud import skeleton_points
 from hpttp_ros.messages.images import read_colour, read_depth, read_intrinsics
 from hpttp_ros.messages.stamps import seconds_of
-from hpttp_ros.skeleton.layouts import BODY13
 from hpttp_ros.vision.camera.settings import CameraSettings
 from hpttp_ros.vision.camera.shot import Shot, size_of
 
@@ -24,10 +21,8 @@ MAX_WAITING = 30  # images of each kind; one topic may lag the other by this man
 
 def points_of(people: Mapping[int, "Person"]) -> Array:
     """Unseen joints are sent as NaN. Left out, feet that are never in view would look like a wrong layout."""
-    bodies = np.array([person.joints for person in people.values()]).reshape(-1, len(BODY13), 3)
-    numbers, guessed = np.array(list(people))[:, None], any(person.guessed for person in people.values())
-    fields = [*SKELETON_FIELDS, ("doubtful", "u1")]
-    return make_points(fields, bodies, person=numbers, joint=np.arange(len(BODY13)), doubtful=guessed)
+    guessed = any(person.guessed for person in people.values())
+    return skeleton_points({number: person.joints for number, person in people.items()}, doubtful=guessed)
 
 
 class CameraStream:

@@ -153,18 +153,19 @@ def _bodies(persons: list[int], joints: list[int]) -> tuple[list[int], list[int]
 
 
 def encode_skeletons(people: Mapping[Any, Array], **flags: bool) -> Array:
-    """The seen joints of {id: [joints, 3]}, as points. Each id must be a whole number that fits a uint32.
+    """Those of `skeleton_points` that are seen."""
+    points = skeleton_points(people, **flags)
+    return np.asarray(points[np.isfinite(positions_of(points)).all(axis=-1)])
 
-    Each flag is one more field, a uint8.
-    """
+
+def skeleton_points(people: Mapping[Any, Array], **flags: bool) -> Array:
+    """Every joint of {id: [joints, 3]}. Each id must fit a uint32, and each flag is one more field, a uint8."""
     if strange := [key for key in people if not (isinstance(key, int | np.integer) and 0 <= int(key) < 2**32)]:
         raise HpttpError(f"the id {strange[0]!r} does not fit a cloud: number people from 0 to {2**32 - 1}")
     bodies = np.array(list(people.values())) if people else np.zeros((0, 0, 3))
     fields = [*SKELETON_FIELDS, *((name, "u1") for name in flags)]
-    points = make_points(
-        fields, bodies, person=np.array(list(people))[:, None], joint=np.arange(bodies.shape[1]), **flags
-    )
-    return np.asarray(points[np.isfinite(bodies).all(axis=-1).ravel()])
+    persons, joints = np.array(list(people))[:, None], np.arange(bodies.shape[1])
+    return make_points(fields, bodies, person=persons, joint=joints, **flags)
 
 
 def is_doubtful(skeletons: Any) -> bool:

@@ -30,7 +30,8 @@ def load_checkpoint(path: Path | str = "", network: str = "") -> Predictor:
         spec = Spec(**description["spec"])
         spec = replace(spec, joint_names=tuple(spec.joint_names), parents=tuple(spec.parents))
         if spec.network != network and (network or spec.network not in NETWORKS):
-            raise HpttpError(f"{path} holds the network {spec.network}: if you trust that code, set network to it")
+            cure = "leave network unset" if spec.network in NETWORKS else "if you trust that code, set network to it"
+            raise HpttpError(f"{path} holds the network {spec.network}: {cure}")
         predictor = Predictor(spec)
     except (KeyError, TypeError, RuntimeError) as error:
         raise HpttpError(f"{path} does not describe a model: copy it again, or train it again") from error

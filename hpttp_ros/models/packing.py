@@ -26,7 +26,7 @@ def packed(predictor: Predictor) -> Callable[[Tensor], Prediction]:
 
 
 def _pack_weights(predictor: Predictor) -> list[object]:
-    """FBGEMM keeps them small and in reading order. A checkpoint's are half precision already, and sums stay float32."""
+    """FBGEMM keeps them small and in reading order. A checkpoint's are half precision already; sums stay float32."""
     packs = []
     for layer in predictor.modules():
         if type(layer) is nn.Linear:

@@ -82,7 +82,8 @@ def _opened(path: Path, kind: str) -> Iterator[tuple[Any, dict[str, Any]]]:
 
 
 def _maker(kind: str) -> str:
-    return {"profile": "a forecaster's profile_folder", "keypoint estimator": "hpttp train-estimator"}.get(kind, "hpttp train")
+    makers = {"profile": "a forecaster's profile_folder", "keypoint estimator": "hpttp train-estimator"}
+    return makers.get(kind, "hpttp train")
 
 
 def weights_of(module: nn.Module) -> dict[str, Tensor]:

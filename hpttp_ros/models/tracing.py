@@ -29,6 +29,7 @@ def traced(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         replay = torch.jit.trace(holder, (*example, *changing), check_trace=False).forward  # type: ignore[no-untyped-call]
-    with torch.jit.optimized_execution(False):  # or it would optimize during the first frames
+    # Left to itself, it would optimize during the first frames.
+    with torch.jit.optimized_execution(False):  # type: ignore[attr-defined,unused-ignore]
         replay(*example, *changing)
     return lambda *inputs: replay(*inputs, *changing)

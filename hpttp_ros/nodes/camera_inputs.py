@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -14,6 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from hpttp_ros.messages.camera_stream import CAMERA_INFO, DEPTH, IMAGE
 from hpttp_ros.messages.images import COMPRESSED, INFO, RAW
 from hpttp_ros.nodes.inputs import LOOK_PERIOD
+from hpttp_ros.nodes.timers import steady_timer
 
 _IMAGES = {RAW: Image, COMPRESSED: CompressedImage}
 _TYPES = {IMAGE: _IMAGES, DEPTH: _IMAGES, CAMERA_INFO: {INFO: CameraInfo}}
@@ -28,7 +28,7 @@ class CameraInputs:
         self._subscriptions: dict[str, tuple[tuple[str, bool, bool], Any]] = {}
         self._heard = dict.fromkeys(_TYPES, -math.inf)
         self._wrong_types: dict[str, str] = {}
-        node.create_timer(LOOK_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady_timer(node, LOOK_PERIOD, self._look)
 
     def silence(self, timeout: float) -> str:
         """What does not arrive, with the cure. One camera info lasts for ever."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
+from hpttp_ros.evaluation.appearances import Step
 from hpttp_ros.evaluation.published import published_steps
-from hpttp_ros.evaluation.scoring import Step
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stream import RESTART
 from hpttp_ros.nodes.own_node import own_node

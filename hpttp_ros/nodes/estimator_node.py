@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from statistics import median
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2, PointField
 
@@ -18,6 +17,7 @@ from hpttp_ros.messages.diagnostics import Level
 from hpttp_ros.nodes.camera_inputs import CameraInputs
 from hpttp_ros.nodes.parameters import declare_settings
 from hpttp_ros.nodes.status import Diagnostics
+from hpttp_ros.nodes.timers import steady_timer
 from hpttp_ros.nodes.watchdog import feed_watchdog
 from hpttp_ros.vision.camera.drawing import draw_people
 from hpttp_ros.vision.camera.front_end import FrontEnd, Person
@@ -41,7 +41,7 @@ class EstimatorNode(Node):  # type: ignore[misc]
         self._reported = time.monotonic()
         self._durations: list[float] = []  # of the frames answered since the last report
         self._fault, self._people = "", 0
-        self.create_timer(REPORT_PERIOD, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady_timer(self, REPORT_PERIOD, self._report)
 
     def close(self) -> None:
         feed_watchdog(0)
@@ -71,7 +71,7 @@ class EstimatorNode(Node):  # type: ignore[misc]
         )
 
     def _report(self) -> None:
-        feed_watchdog(self.settings.watchdog and self.settings.watchdog + REPORT_PERIOD)
+        feed_watchdog(self.settings.watchdog, REPORT_PERIOD)
         now, estimators = time.monotonic(), self._front_end.estimators
         level, summary = self._verdict(now)
         values = {

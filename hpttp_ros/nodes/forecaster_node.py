@@ -8,7 +8,7 @@ import torch
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from hpttp_ros.errors import HpttpError
+from hpttp_ros.errors import HpttpError, in_words
 from hpttp_ros.forecasting.forecaster import Forecaster
 from hpttp_ros.messages.frame import Frame
 from hpttp_ros.nodes.health import Health
@@ -85,7 +85,7 @@ class ForecasterNode(ManagedNode):
             self._health.answered(time.monotonic(), frame.stamp, delay=self._now() - frame.stamp)
             self._forecaster.study()
         except Exception as error:  # whatever one frame provokes, the robot still needs the next
-            self._health.lose(1, f"{type(error).__name__}: {error}")
+            self._health.lose(1, in_words(error))
         else:
             self._outputs.draw(self._spare_seconds())
 
@@ -110,7 +110,7 @@ class ForecasterNode(ManagedNode):
         return sees
 
     def _report(self) -> None:
-        feed_watchdog(self.settings.watchdog and self.settings.watchdog + REPORT_PERIOD)
+        feed_watchdog(self.settings.watchdog, REPORT_PERIOD)
         self._look()
         self._site_model.poll()
         self._regulars.poll()

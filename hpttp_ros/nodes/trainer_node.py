@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import PointCloud2
@@ -21,6 +20,7 @@ from hpttp_ros.messages.stamps import seconds_of
 from hpttp_ros.models.folder import ModelFolder
 from hpttp_ros.nodes.parameters import declare_settings
 from hpttp_ros.nodes.status import Diagnostics
+from hpttp_ros.nodes.timers import steady_timer
 from hpttp_ros.nodes.trainer_inquiry import Inquiry
 from hpttp_ros.priority import give_way
 from hpttp_ros.recordings.motion.settings import MotionSettings
@@ -66,7 +66,7 @@ class TrainerNode(Node):  # type: ignore[misc]
         self.create_subscription(Empty, f"{FORECASTER}/erased", self._forget, 10)
         for command in (Tuner.start, Tuner.stop, Tuner.promote, Tuner.roll_back):
             self.create_service(Trigger, f"~/{command.__name__}", partial(self._serve, command))
-        self.create_timer(REPORT_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady_timer(self, REPORT_PERIOD, self._tick)
 
     def close(self) -> None:
         if self._tuner:

@@ -44,10 +44,11 @@ class Index:
         seen = np.concatenate([errors, ~np.isnan(misses)[..., None], misses[..., None]], axis=2)
         mirrored = seen.take(self._twins, axis=1)
         mirrored[..., 1] *= -1
-        self._errors.index_add_(0, self._rows(slots), self._upload(np.concatenate([seen, mirrored])).flatten(1).nan_to_num_())
+        both = self._upload(np.concatenate([seen, mirrored])).flatten(1).nan_to_num_()
+        self._errors.index_add_(0, self._rows(slots), both)
 
     def reach(self, used: int) -> Tensor:
-        """As long as the stretch of slots to search, since a trace takes only tensors. A CUDA graph's shapes are fixed."""
+        """One element for each slot to search, since a trace takes only tensors. A CUDA graph's shapes are fixed."""
         return self._owners[: max(NEIGHBOURS, used)] if self._owners.is_cpu else self._owners
 
     def consult(self, prediction: Prediction, owners: Tensor, reach: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

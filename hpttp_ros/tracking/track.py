@@ -34,10 +34,10 @@ class Track:
     def make_room(self, stamp: float, seconds_kept: float) -> list[tuple[float, Array]]:
         """For a frame with this stamp. Returns the last two that stay, each with how long before it they came."""
         crowded = len(self.stamps) > 1 and self.last_seen - self.stamps[-2] < SHORTEST_INTERVAL
-        kept, last = slice(self.index_at(stamp - seconds_kept), -1 if crowded or self.seen_at(stamp) else None), self.joints[-1]
+        kept = slice(self.index_at(stamp - seconds_kept), -1 if crowded or self.seen_at(stamp) else None)
         self.stamps, self.joints = self.stamps[kept], self.joints[kept]
         if not (count := len(self.stamps)):
-            return [(np.inf, last)] * 2
+            return [(np.inf, np.zeros(self.joints.shape[1:]))] * 2
         return [(stamp - self.stamps[index], self.joints[index]) for index in (max(count - 2, 0), -1)]
 
     def append(self, stamp: float, joints: Array) -> None:

@@ -67,7 +67,8 @@ class Tracker:
         return tracks
 
     def _extend(self, stamp: float, tracks: Collection[Track], bodies: Array) -> None:
-        seconds, earlier = zip(*(frame for one in tracks for frame in one.make_room(stamp, self._seconds_kept)), strict=True)
+        frames = [frame for track in tracks for frame in track.make_room(stamp, self._seconds_kept)]
+        seconds, earlier = zip(*frames, strict=True)
         pairs = np.array(earlier).reshape(len(bodies), 2, -1, 3), np.array(seconds).reshape(-1, 2)
         for track, joints in zip(tracks, self._wild.without_leaps(bodies, *pairs), strict=True):
             track.append(stamp, joints)

@@ -17,10 +17,7 @@ def save_estimator(estimator: Estimator, path: Path) -> None:
 
 def load_estimator(path: Path | str) -> Estimator:
     """On the CPU, frozen and in evaluation mode."""
-    try:
-        weights, description = read_tensors(path := Path(path).expanduser(), KIND)
-    except HpttpError as error:
-        raise HpttpError(str(error).replace("hpttp train", "hpttp train-estimator")) from error
+    weights, description = read_tensors(path := Path(path).expanduser(), KIND)
     try:
         spec = description["spec"]
         estimator = Estimator(Spec(tuple(spec["joint_names"]), VARIANTS[VARIANTS.index(spec["variant"])], spec["size"]))

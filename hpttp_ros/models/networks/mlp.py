@@ -52,7 +52,7 @@ class Mlp(nn.Module):
         twins, reflection = np.array(mirror_order(spec.joint_names)), np.array([1.0, -1, 1])
         mirrored = np.ravel(3 * twins[:, None] + np.arange(3))
         # The parts of the input, in `_describe`'s order: the twins within one of its rows, their signs, its rows, and
-        # the scale and offset that bring it to about unit size. A step's time goes on calls, so all are shifted at once.
+        # the scale and offset that bring it to about unit size. Calls cost time, so all are shifted at once.
         parts = [
             (mirrored, reflection, len(spans), 1, 0),
             (np.arange(3), reflection, len(spans), 1, 0),

@@ -11,7 +11,9 @@ import numpy as np
 from tqdm import tqdm
 
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.evaluation.timing import RATE, WARM_UP, Row, Scenes, cpu_seconds, fill_memory, megabytes
+from hpttp_ros.evaluation.machine import cpu_seconds, megabytes
+from hpttp_ros.evaluation.timing import RATE, WARM_UP, Row, fill_memory
+from hpttp_ros.evaluation.walkers import Scenes
 from hpttp_ros.forecasting.forecaster import Forecaster
 from hpttp_ros.nodes.bench import echo
 from hpttp_ros.nodes.bench.robot import FOR_PLANNERS, OUTPUTS, TRACKER_LAG, Robot, pack

@@ -9,7 +9,7 @@ _ASKEW = np.radians(12)  # seen exactly from the side, a body is a single line
 _ANKLE_HEIGHT = 0.06  # m
 
 
-class Camera:
+class Viewpoint:
     """Looks across the way in which people mostly go, given poses [N, J, 3] and the same a little later."""
 
     def __init__(self, poses: Array, later: Array) -> None:
