@@ -19,9 +19,12 @@ def packed(predictor: Predictor) -> Callable[[Tensor], Prediction]:
     packs = _pack_weights(predictor) if torch.backends.quantized.engine in ("x86", "fbgemm") else []
     if not predictor.traceable:
         return predictor
-    whole = predictor.example()
-    examples = whole, whole.index_fill(1, torch.tensor(0), torch.nan)
-    replays = {is_whole(example): traced(predictor.forward, example, packs=packs) for example in examples}
+    state, example = [*predictor.parameters(), *predictor.buffers(), *packs], predictor.example()
+    examples = {True: example, False: example.index_fill(1, torch.tensor(0), torch.nan)}
+    replays = {
+        whole: traced((predictor.spec, whole, len(packs)), predictor.forward, [one], state)
+        for whole, one in examples.items()
+    }
     return lambda history: Prediction(*replays[is_whole(history)](history))
 
 

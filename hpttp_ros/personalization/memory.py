@@ -33,9 +33,9 @@ class Memory(Personalization):
         self._predictor, self._index, self._trust = predictor, Index(predictor, size), Trust(predictor)
         with torch.no_grad():
             example = predictor(predictor.example())
-        owners, changing = example.points.new_zeros(2, dtype=torch.int32), [*self._index.tables, self._trust.gains]
-        advise = partial(_advise, self._index, self._trust)
-        self._advise = traced(advise, owners, self._index.reach(0), *example, changing=changing)
+        inputs = example.points.new_zeros(2, dtype=torch.int32), self._index.reach(0), *example
+        advise, state = partial(_advise, self._index, self._trust), [*self._index.tables, self._trust.gains]
+        self._advise = traced((Memory, predictor.spec, size), advise, inputs, state)
 
     def __len__(self) -> int:
         return len(self.moments)
