@@ -70,7 +70,11 @@ class Forecaster:
     def forecast(
         self, observations: Sequence[Observation], ask: Callable[[], Answer] | None = None
     ) -> list[dict[Hashable, Forecast]]:
-        """Answer frames between which no lesson falls due, with `ask` in place of the model if it is given."""
+        """The method, for frames between which no lesson falls due. `ask` stands in for the model, if it is given.
+
+        It learns from the truth that has arrived, asks the model and its personalization, calibrates the radius, keeps
+        the attempt until its own truth arrives, and lets the unseen coast.
+        """
         self._study(observations[0].homework)
         fresh: list[Forecast] = []
         if subjects := [subject for observation in observations for subject in observation.subjects]:

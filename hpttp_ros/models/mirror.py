@@ -4,10 +4,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hpttp_ros.arrays import Array
 from hpttp_ros.models.constants import add_constants
 from hpttp_ros.models.precision import full_precision
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.skeleton.anatomy import mirror_order
+
+
+def pose_mirror(spec: Spec) -> Array:
+    """[3 J, 3 J]: takes a pose's coordinates to those of its mirror image."""
+    return np.kron(np.eye(len(spec.joint_names))[mirror_order(spec.joint_names)], np.diag([1, -1, 1]))
 
 
 class Mirror(nn.Module):
@@ -21,7 +27,7 @@ class Mirror(nn.Module):
         add_constants(
             self,
             joint_twins=twins,
-            of_pose=np.kron(twins, np.diag([1, -1, 1])),
+            of_pose=pose_mirror(spec),
             reflection=[1.0, -1.0, 1.0],
         )
 
