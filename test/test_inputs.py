@@ -19,10 +19,10 @@ from tracker_forms import CLEAN, FORMS, assert_like_the_clean_scene, drive, moun
 from visualization_msgs.msg import Marker
 
 from hpttp_ros.messages.stamps import seconds_of
+from hpttp_ros.nodes.deserializer import Deserializer
 from hpttp_ros.nodes.inputs import LATCHED, Inputs, message_class
 from hpttp_ros.nodes.isolation import isolate
 from hpttp_ros.nodes.session import open_node
-from hpttp_ros.nodes.unpacking import Unpacker
 from hpttp_ros.settings import NodeSettings
 
 PEOPLE = CLEAN[0].people
@@ -120,7 +120,7 @@ def test_a_message_that_is_cut_short_is_lost_with_its_cause_and_the_next_is_answ
 
 def test_unpacking_follows_the_installed_class_and_leaves_only_the_odd_to_rclpy():
     marker = Marker(id=-2, points=[Point(x=1.5), Point(z=-1.0)], mesh_use_embedded_materials=True)
-    unpack, raw = Unpacker(Marker), serialize_message(marker)
+    unpack, raw = Deserializer(Marker), serialize_message(marker)
     found = unpack(raw)
     assert not isinstance(found, Marker)
     assert (found.id, found.points[1].z, found.mesh_use_embedded_materials) == (-2, -1.0, True)

@@ -146,3 +146,12 @@ def test_the_layers_take_people_and_do_not_trap_a_blind_robot():
     assert all(low < z < high for z in outputs(walker())[1][:, 2])
     assert all(blind_ring_points(SETTINGS.robot_radius)["z"] > high)
     assert layer["people"]["clear_after_reading"] and 0 < layer["voxel_decay"] <= 0.5
+
+
+def test_a_body_is_as_lethal_far_from_the_frames_origin_as_near_it():
+    fine, lethal = replace(SETTINGS, costmap_resolution=0.02), []
+    for x in (0.0, 9e7):
+        costmap = make_costmap(sweep([walker(x)], NOW, fine), ASIDE + np.array([x, 0, 0]), header(NOW), fine)
+        lethal.append(costmap.data.count(100))
+    assert lethal[1] == pytest.approx(lethal[0], rel=0.05)
+    assert lethal[0] > 1000

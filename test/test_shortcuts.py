@@ -67,3 +67,13 @@ def test_what_a_forecaster_has_learned_goes_with_it_and_need_not_wait_for_the_co
         assert held() is None
     finally:
         gc.enable()
+
+
+def test_a_callers_autocast_changes_no_forecast_then_or_later():
+    def last_forecast():
+        forecaster = Forecaster("body13", device="cpu", memory_size=77)  # a size that nothing has traced before
+        return [frame.show_to(forecaster) for frame in list(WALKERS.frames())[:12]][-1][1]
+
+    with torch.autocast("cpu"):
+        within = last_forecast()
+    assert_alike(within, last_forecast(), atol=1e-6)

@@ -17,6 +17,7 @@ def eventful_frames():
     frames = list(scene.frames())
     frames[85] = frames[85]._replace(turning=True)
     frames[100] = frames[100]._replace(stamp=frames[97].stamp)  # late, so skipped
+    frames[140] = frames[140]._replace(stamp=np.nan, jumped=True)
     frames[120] = frames[120]._replace(jumped=True)
     return frames + frames[:30]  # the clock goes back
 
@@ -51,3 +52,16 @@ def test_studying_after_a_frame_learns_sooner_but_changes_no_forecast(stepped):
         forecaster.study()
         gains.append(len(forecaster.personalization) - before)
     assert sum(gains) > 0.8 * len(forecaster.personalization)
+
+
+def test_a_swap_loses_no_lesson_that_studying_would_have_kept():
+    counts = []
+    for studies in (False, True):
+        forecaster = Forecaster("body13", device="cpu")
+        for frame in simulate_walkers(1, 2, rate=8).frames():
+            frame.show_to(forecaster)
+            if studies:
+                forecaster.study()
+        forecaster.swap("")
+        counts.append(len(forecaster.personalization))
+    assert counts[0] == counts[1] > 0

@@ -39,13 +39,14 @@ class Together:
         self.problems: dict[str, None] = {}  # that the input has been found to have, in order
 
     def answer(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, dict[str, Forecasts]]]:
-        last: dict[str, Forecasts] = {name: {} for name in self._forecasters}
+        nobody: dict[str, Forecasts] = {name: {} for name in self._forecasters}
+        last = nobody
         for turn in _turns(frames):
             answers: list[dict[str, Forecasts]] = [{} for _ in turn]
             for names in self._alike.values():
                 self._fill(answers, turn, names)
             for frame, given in zip(turn, answers, strict=True):
-                last = last | given  # a skipped frame gets the answer before it
+                last = (nobody if frame.jumped else last) | given  # a skipped frame gets the answer before it
                 yield frame, last
 
     def _fill(self, answers: Sequence[dict[str, Forecasts]], turn: Sequence[Frame], names: Sequence[str]) -> None:

@@ -11,18 +11,19 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from hpttp_ros.forecasting.attempts import Attempt, Attempts
 from hpttp_ros.forecasting.calibration import Calibrations
 from hpttp_ros.forecasting.chores import Chore, Result, finish, in_background
 from hpttp_ros.forecasting.coasting import coast
 from hpttp_ros.forecasting.forecast import Forecast
 from hpttp_ros.forecasting.inputs import People
 from hpttp_ros.forecasting.journal import Truth
-from hpttp_ros.forecasting.lessons import Attempt, Attempts
 from hpttp_ros.forecasting.live_error import LiveError
 from hpttp_ros.forecasting.model import Answer, Model
 from hpttp_ros.forecasting.observer import Observation, Observer
 from hpttp_ros.forecasting.unpacking import Unpacker
 from hpttp_ros.models.devices import choose_device
+from hpttp_ros.models.precision import without_autocast
 from hpttp_ros.personalization.interface import Personalization
 from hpttp_ros.settings import ForecasterSettings
 from hpttp_ros.tracking.track import Track
@@ -67,6 +68,7 @@ class Forecaster:
         return {key: forecast.copy() for key, forecast in self._answer.items()}  # callers may write on them
 
     @torch.inference_mode()
+    @without_autocast()
     def forecast(
         self, observations: Sequence[Observation], ask: Callable[[], Answer] | None = None
     ) -> list[dict[Hashable, Forecast]]:
@@ -89,6 +91,7 @@ class Forecaster:
         return [self._for_everyone(one, islice(in_order, len(one.subjects))) for one in observations]
 
     @torch.inference_mode()
+    @without_autocast()
     def study(self) -> None:
         """Learn from the last frame now, so that the next step need not. The forecasts are the same either way."""
         self._study(self.observer.take_homework())
@@ -108,7 +111,10 @@ class Forecaster:
         """`swap`, a few milliseconds at a time. The old model answers until the last of them, and after any error."""
         settings = replace(self.settings, checkpoint=os.fspath(checkpoint))
         model = yield from in_background(lambda: Model(settings, self.device, like=self.spec))
-        yield from model.personalization.inherit(self.personalization)
+        self.study()
+        for _ in model.personalization.inherit(self.personalization):
+            yield
+            self.study()
         self.settings, self.model = settings, model
         self.drop_pending()  # it holds the old model's keys
         self._live_error = LiveError(self.spec)

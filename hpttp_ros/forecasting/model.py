@@ -16,6 +16,7 @@ from hpttp_ros.models.checkpoint import checkpoint_path, load_checkpoint
 from hpttp_ros.models.devices import to_host
 from hpttp_ros.models.graphs import Graphs
 from hpttp_ros.models.packing import packed
+from hpttp_ros.models.precision import without_autocast
 from hpttp_ros.models.predictor import Prediction, Predictor
 from hpttp_ros.models.spec import Spec
 from hpttp_ros.models.storage import read_description
@@ -40,6 +41,7 @@ class Model:
     """`like` is the spec of the model that this one is to replace, whose tracks and memory it must be able to read."""
 
     @torch.inference_mode(False)  # H/P-TTP's weights go on learning
+    @without_autocast()
     def __init__(self, settings: ForecasterSettings, device: torch.device, like: Spec | None = None) -> None:
         path = checkpoint_path(settings.checkpoint)
         predictor, self._predictor = _load(path, settings.network, device, str(read_description(path, "checkpoint")))

@@ -82,9 +82,10 @@ class Observer:
         self.tracks = by_id.values()
         nearest, others = self._nearest_first(place)
         histories, anchors = self._histories(seen := [track for track in nearest if track.seen_at(stamp)])
+        poses = np.array([track.joints[-1] for track in seen])  # a view would keep a whole history alive
         subjects = [
-            Subject(stamp, one.number, one.owner, one.state(stamp), stamp - one.stamps[0], one.joints[-1], anchor)
-            for one, anchor in zip(seen, anchors, strict=True)
+            Subject(stamp, one.number, one.owner, one.state(stamp), stamp - one.stamps[0], pose, anchor)
+            for one, pose, anchor in zip(seen, poses, anchors, strict=True)
         ]
         teaches = seen and self._lesson_due and self._beyond_doubt(seen)
         serials = self._journal.note(stamp, seen, anchors) if teaches else range(0)

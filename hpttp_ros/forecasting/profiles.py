@@ -65,6 +65,7 @@ class Profiles:
 
     def saving(self) -> Chore:
         """One profile's failure is raised only once the others are saved."""
+        self._forecaster.study()
         self.notice_erased()
         failure = None
         for name in set(self._names.values()):
@@ -113,6 +114,7 @@ class Profiles:
 
     @torch.inference_mode()
     def _forget(self, files: set[str]) -> None:
+        self._forecaster.study()
         persons = {person for person, name in self._names.items() if file_of(name) in files}
         self._memory.forget([*persons, *map(_stand_in, files)])
         self._forecaster.drop_pending()

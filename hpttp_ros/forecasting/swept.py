@@ -76,6 +76,8 @@ def lethal_cells(swept: Sweep, robot: Array | None, robot_radius: float, resolut
 
 def distinct(cells: Array) -> Array:
     """[K, 2] whole numbers without the repeats. Each row is sorted as one number, which is far faster."""
+    if np.abs(cells).max(initial=0) >= 2**31:  # as in a map frame whose eastings start with the zone's number
+        return np.unique(cells.astype(np.int64), axis=0)
     keys = np.sort(np.ascontiguousarray(cells, np.int32).view(np.int64).ravel())
     return np.append(keys[:1], keys[1:][keys[1:] != keys[:-1]]).view(np.int32).reshape(-1, 2)
 

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy
+from threading import Lock
 from typing import Any, TypeVar
 
 import torch
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 Result = TypeVar("Result")
 
 _TRACES: dict[Hashable, Any] = {}  # torch never frees one, so each kind is made once
+_TRACING = Lock()  # it sets globals, of torch and of the warnings
 
 
 @torch.inference_mode(False)
@@ -28,8 +30,9 @@ def traced(
     if not (hasattr(torch.jit, "trace") and os.getenv("PYTORCH_JIT") != "0" and example[0].is_cpu):
         return function
     by_name = {f"state{index}": one for index, one in enumerate(state)}
-    if kind not in _TRACES:
-        _TRACES[kind] = _trace(function, example, by_name)
+    with _TRACING:
+        if kind not in _TRACES:
+            _TRACES[kind] = _trace(function, example, by_name)
     replay = copy(_TRACES[kind])
     for name, one in by_name.items():
         replay.setattr(name, one)

@@ -19,8 +19,8 @@ from hpttp_ros.messages.frame import Frame
 from hpttp_ros.messages.stamps import stamp_fields
 from hpttp_ros.messages.stream import MAX_WAIT, SkeletonStream
 from hpttp_ros.messages.trackers import TRACKERS
+from hpttp_ros.nodes.deserializer import Deserializer
 from hpttp_ros.nodes.timers import steady_timer
-from hpttp_ros.nodes.unpacking import Unpacker
 from hpttp_ros.settings import NodeSettings
 from hpttp_ros.skeleton.layouts import joint_names_of
 
@@ -33,7 +33,7 @@ LOOK_PERIOD = 0.2  # seconds between looks at the graph
 SMOOTHING = 0.1  # the weight of the last interval between messages
 RETRY_PERIOD = 0.01  # seconds between looks at TF while a frame waits for it
 
-_unpacker = cache(Unpacker)
+_deserializer = cache(Deserializer)
 
 
 class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
@@ -96,7 +96,7 @@ class Inputs:
 
     def _subscribe(self, name: str) -> None:
         kind = message_class(name)
-        callback = partial(self._on_skeletons, name, _unpacker(kind))
+        callback = partial(self._on_skeletons, name, _deserializer(kind))
         try:
             self._skeletons = self._node.create_subscription(kind, TOPIC, callback, NEWEST, raw=True)
         except RuntimeError as error:  # from the middleware
@@ -110,9 +110,9 @@ class Inputs:
 
     def _on_transforms(self, static: bool, raw: bytes) -> None:
         with suppress(HpttpError):  # as for any malformed transform: a frame that needs it will say what is missing
-            self._stream.add_transforms(_unpacker(TFMessage)(raw), static)
+            self._stream.add_transforms(_deserializer(TFMessage)(raw), static)
 
-    def _on_skeletons(self, message_type: str, unpack: Unpacker, raw: bytes) -> None:
+    def _on_skeletons(self, message_type: str, unpack: Deserializer, raw: bytes) -> None:
         before, self.heard = self.heard, time.monotonic()
         self.interval += SMOOTHING * (min(self.heard - before, MAX_WAIT) - self.interval)
         arrival = self._node.get_clock().now().nanoseconds / 1e9

@@ -10,6 +10,7 @@ from torch import Tensor
 from hpttp_ros.arrays import Array
 from hpttp_ros.models.body_frame import to_body_frame
 from hpttp_ros.models.devices import to_host
+from hpttp_ros.models.precision import without_autocast
 from hpttp_ros.models.predictor import KEY_SIZE, Prediction, Predictor
 from hpttp_ros.models.tracing import traced
 from hpttp_ros.personalization.index import Index, errors_of
@@ -101,6 +102,7 @@ class Memory(Personalization):
             rows = list(admitted.values())
             self._index.file(list(admitted), prediction.key.numpy()[rows], [owners[row] for row in rows])
 
+    @without_autocast()
     def _reindex(self, slots: list[int]) -> None:
         """Run the model over those moments. It may place the body's frame otherwise than the one that saw them."""
         self._clear([slot for slot in slots if not self.moments.slots["novelty"][slot]])

@@ -1,6 +1,7 @@
 """Everyone's weights as the rows of one matrix, run as one batch. A GPU waits for launches, however large they are."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
@@ -21,10 +22,8 @@ class Stacked(Copies):
         self.at_once = places
         self._predictors, self._helpers = _Stack(predictor, places), _Stack(helper, places)
         self._owners = torch.full((places, 1), NOBODY, device=predictor.point_times.device)
-        spec = predictor.spec
-        history = predictor.point_times.new_zeros(1, spec.history_frames, len(spec.joint_names), 3)
         with torch.no_grad():
-            self.points(trial := predictor(history), self._owners[0])
+            self.points(trial := predictor(predictor.example()[:1]), self._owners[0])
         with torch.enable_grad():
             torch.autograd.grad(self.poses([0], trial.joints[None], trial.seen[None])[0].sum(), self._chosen)
 
@@ -67,7 +66,8 @@ class _Stack(nn.Module):
 
     def __init__(self, model: Predictor, places: int) -> None:
         super().__init__()
-        self.model, self._tensors = model, averaged_state(model.network)
+        self.model = model = deepcopy(model)  # `call` swaps its weights for a while, and other threads may share it
+        self._tensors = averaged_state(model.network)
         self.trained = torch.cat([tensor.detach().flatten() for tensor in self._tensors])
         self.rows = self.trained.repeat(places, 1)
         # Each layer under one name only: functional_call would not restore one that it had met twice.

@@ -16,7 +16,7 @@ _FIELD_TYPE = re.compile(r"(?P<sequence>sequence<)?(?P<element>[\w/]+)[^[]*(?P<l
 _MSG_NAMES = {"boolean": "bool", "octet": "byte", "float": "float32", "double": "float64"}
 
 
-class Unpacker:
+class Deserializer:
     """Takes the definition from the installed class, so it follows the distribution and the tracker's release."""
 
     def __init__(self, kind: type) -> None:
