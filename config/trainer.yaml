@@ -11,7 +11,7 @@
     buffer_seconds: 1800.0
     # Seconds of new motion that start a round of tuning
     round_seconds: 120.0
-    # Use only CPU time that no other process wants
+    # Train only on CPU time that no other process wants
     low_priority: true
     # CPU threads that torch may use
     threads: 1

@@ -1,10 +1,12 @@
 """Tuning to a site: the buffer, the judge, and what becomes of a candidate."""
 
+import os
 import time
 from copy import deepcopy
 from dataclasses import fields
 from itertools import pairwise
 from pathlib import Path
+from queue import Queue
 from threading import Event
 
 import numpy as np
@@ -145,7 +147,7 @@ def rounds(shipped):
 
 @pytest.fixture
 def tuner(rounds, tmp_path, request):
-    settings = TrainerSettings(round_seconds=50, auto_promote=getattr(request, "param", True))
+    settings = TrainerSettings(round_seconds=50, low_priority=False, auto_promote=getattr(request, "param", True))
     tuner = Tuner(settings, ModelFolder(tmp_path / "models"), rounds, lambda _: None, str(tmp_path))
     yield tuner
     tuner.close()
@@ -221,6 +223,15 @@ def test_going_back_to_the_shipped_model_is_not_undone_by_the_round_under_way(tu
     assert (tuner.state, tuner.folder.current(), tuner.promoted) == ("stopped", None, 1)
 
 
+def test_a_round_gets_only_idle_time_but_the_thread_that_talks_to_ros_keeps_its_priority(rounds, tmp_path):
+    policies = Queue()
+    rounds.live = lambda *_: policies.put(os.sched_getscheduler(0))
+    before = os.sched_getscheduler(0)
+    feed(tuner := Tuner(TrainerSettings(round_seconds=50), ModelFolder(tmp_path), rounds, lambda _: None))
+    assert (policies.get(timeout=60), os.sched_getscheduler(0)) == (os.SCHED_IDLE, before)
+    tuner.close()
+
+
 def test_a_killed_trainers_candidate_is_cleared_with_its_drafts_and_the_users_own_is_not(rounds, tmp_path):
     (tmp_path / CANDIDATE).parent.mkdir()
     (theirs := tmp_path / "candidate.safetensors").touch()
@@ -245,7 +256,7 @@ def test_training_that_could_never_be_used_is_refused_at_once(tmp_path, chosen, 
 
 def test_another_network_is_trained_from_recordings_until_it_is_stopped(tmp_path):
     rounds = Rounds(ForecasterSettings(), tmp_path, {"network": "simlpe"}, lambda: [simulate_walkers(1, 10, rate=5)])
-    tuner = Tuner(TrainerSettings(), ModelFolder(tmp_path), rounds, lambda _: None)
+    tuner = Tuner(TrainerSettings(low_priority=False), ModelFolder(tmp_path), rounds, lambda _: None)
     while tuner.state != "training the predictor":
         assert not (tuner.problem or tuner.verdict)
         tuner.tick()

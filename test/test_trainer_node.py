@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from harness import skeletons, tf
 from recorded import save_clip
@@ -90,13 +89,12 @@ def test_it_learns_a_site_from_the_tracks_and_the_forecaster_follows_its_folder(
     assert trainer.returncode == 0
 
 
-@pytest.mark.parametrize(("wholly", "policy"), [(True, os.SCHED_IDLE), (False, os.sched_getscheduler(0))])
-def test_giving_way_lowers_every_thread(wholly, policy):
+def test_giving_way_lowers_every_thread():
     def lowered(thread):
-        return os.sched_getscheduler(thread) == policy and os.getpriority(os.PRIO_PROCESS, thread) >= 10
+        return os.getpriority(os.PRIO_PROCESS, thread) >= 10
 
     program = "import threading, time; from hpttp_ros.priority import give_way; "
-    program += f"threading.Thread(target=time.sleep, args=[100]).start(); give_way(wholly={wholly})"
+    program += "threading.Thread(target=time.sleep, args=[100]).start(); give_way()"
     with subprocess.Popen([sys.executable, "-c", program]) as process:
         try:
             threads = Path(f"/proc/{process.pid}/task")

@@ -22,7 +22,6 @@ from hpttp_ros.nodes.parameters import declare_settings
 from hpttp_ros.nodes.status import Diagnostics
 from hpttp_ros.nodes.timers import steady_timer
 from hpttp_ros.nodes.trainer_inquiry import Inquiry
-from hpttp_ros.priority import give_way
 from hpttp_ros.recordings.motion.settings import MotionSettings
 from hpttp_ros.recordings.open import open_recordings
 from hpttp_ros.recordings.recording import Recording
@@ -53,8 +52,6 @@ class TrainerNode(Node):  # type: ignore[misc]
         self.settings = declare_settings(self, TrainerSettings)
         RobotTrainingSettings.of(self._training)
         _ReadingSettings.of(self._reading)
-        if self.settings.low_priority:
-            give_way(wholly=True)
         torch.set_num_threads(self.settings.threads)
         self._diagnostics, self._problem = Diagnostics(self), ""
         self._tuner: Tuner | None = None

@@ -19,5 +19,5 @@ class TrainerSettings(Settings):
     recordings: str = setting("", "Bags or clip folders, parted by colons, to train from in place of live tracks")
     buffer_seconds: float = setting(1800.0, "Seconds of motion kept in RAM, summed over people", within=(60.0, 14400.0))
     round_seconds: float = setting(120.0, "Seconds of new motion that start a round of tuning", within=(50.0, 14400.0))
-    low_priority: bool = setting(True, "Use only CPU time that no other process wants")
+    low_priority: bool = setting(True, "Train only on CPU time that no other process wants")
     threads: int = setting(1, "CPU threads that torch may use", within=(1, 256))

@@ -10,6 +10,7 @@ from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError, in_words
 from hpttp_ros.models.folder import ModelFolder
 from hpttp_ros.personalization.profile_folder import ProfileFolder
+from hpttp_ros.priority import use_only_idle_time
 from hpttp_ros.training.loop import Watch
 from hpttp_ros.training.recipe import Trained
 from hpttp_ros.training.site.buffer import Buffer
@@ -50,7 +51,7 @@ class Tuner:
         self._settings, self.folder, self._rounds, self._say = settings, folder, rounds, say
         self._profiles = ProfileFolder(profile_folder) if profile_folder else None
         self._profile_files: set[str] = set()
-        self._worker = ThreadPoolExecutor(1)
+        self._worker = ThreadPoolExecutor(1, initializer=use_only_idle_time if settings.low_priority else None)
         self._round: _Round | None = None
         self._candidate: Trained | None = None  # one that has passed
         self._in_use = folder.current()

@@ -60,7 +60,7 @@ def learn(settings: FrontEndSettings, connection: Connection, memory: Any) -> No
     torch.set_num_threads(settings.threads)
     torch.set_flush_denormal(True)
     pupils = Pupils(settings, memory)
-    give_way(wholly=False)  # what it learns is of use only while that person is there
+    give_way()  # what it learns is of use only while that person is there
     with suppress(EOFError, ConnectionError):
         while True:
             connection.send(pupils.take(connection.recv()))
