@@ -7,7 +7,8 @@ from rosbags.rosbag2 import Writer
 from test_scoring import POSE, START, straight_on
 
 from hpttp_ros.messages.forecasts import path_points, pose_points
-from hpttp_ros.recordings.bag_file import CLOUD, BagFile
+from hpttp_ros.recordings.bag_file import BagFile
+from hpttp_ros.recordings.bag_types import CLOUD
 from hpttp_ros.recordings.simulated import simulate_walkers
 
 FROZEN = "--personalization", "frozen"

@@ -38,7 +38,7 @@ def add_storage(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def new_bags(output: Path, recording_names: Sequence[str]) -> Iterator[list[Path]]:
     """Where to write each recording's bag. They become `output` together at the end, so a failure leaves nothing."""
-    from hpttp_ros.recordings.bag_file import is_bag_folder
+    from hpttp_ros.recordings.bag_storage import is_bag_folder
 
     if output.exists() or output.is_symlink():
         raise HpttpError(f"{output} exists already: remove it, or name a new folder")

@@ -14,7 +14,8 @@ from hpttp_ros.evaluation.holding import Answer, Holder, Laps, prolonged
 from hpttp_ros.evaluation.published import Pairing, forecasts_in
 from hpttp_ros.messages.cloud import read_points
 from hpttp_ros.messages.stamps import seconds_of
-from hpttp_ros.recordings.bag_file import CLOUD, BagFile
+from hpttp_ros.recordings.bag_file import BagFile
+from hpttp_ros.recordings.bag_types import CLOUD
 from hpttp_ros.recordings.bags import BagRecording
 from hpttp_ros.recordings.recording import Recording
 from hpttp_ros.settings import NodeSettings

@@ -7,9 +7,10 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores
 
 from hpttp_ros.errors import HpttpError
+from hpttp_ros.recordings.bag_types import typestore_with
 
 # As in "double", "float[3]", "string<8>" and "sequence<geometry_msgs/Point, 4>". Bounds leave no trace in the bytes.
 _FIELD_TYPE = re.compile(r"(?P<sequence>sequence<)?(?P<element>[\w/]+)[^[]*(?P<length>.*)")
@@ -21,9 +22,7 @@ class Deserializer:
 
     def __init__(self, kind: type) -> None:
         self._kind, self._name = kind, _name_of(kind)
-        self._types = get_typestore(Stores.EMPTY)
-        for name, text in dict(_definitions(kind)).items():
-            self._types.register(get_types_from_msg(text, name))
+        self._types = typestore_with(Stores.EMPTY, dict(_definitions(kind)))
 
     def __call__(self, raw: bytes) -> Any:
         """It has the class's fields, but need not be of that class."""

@@ -34,19 +34,16 @@ class Hpttp(Personalization):
 
     def adapt(self, stamp: float, prediction: Prediction, owners: Sequence[int]) -> None:
         """One step for as many as can be updated at once, those who have waited longest first."""
-        present = list(owners)
-        for owner in filter(self.pupils.__contains__, present):
+        for owner in filter(self.pupils.__contains__, owners):
             self.pupils[owner].last_seen = stamp
             self.pupils.move_to_end(owner)
-        waits = {
-            owner: abs(stamp - self.pupils[owner].stamp) if owner in self.pupils else math.inf for owner in present
-        }
+        waits = {owner: abs(stamp - self.pupils[owner].stamp) if owner in self.pupils else math.inf for owner in owners}
         due = [owner for owner, wait in waits.items() if wait >= self._settings.hpttp_interval - TOLERANCE]
         with torch.inference_mode(False), torch.enable_grad():
             placed = (owner for owner in sorted(due, key=waits.__getitem__, reverse=True) if self._seat(owner, stamp))
             if chosen := list(islice(placed, self._copies.at_once)):
                 self.revision += 1
-                rows = [present.index(owner) for owner in chosen]
+                rows = [owners.index(owner) for owner in chosen]
                 joints, seen = (values[rows].to(self._device) for values in (prediction.joints, prediction.seen))
                 self._tutor.teach(stamp, [self.pupils[owner] for owner in chosen], joints, seen)
 

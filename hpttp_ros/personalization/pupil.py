@@ -34,7 +34,7 @@ class Pupil:
         """Score that forecast, now that its [K, 3] truth has all arrived."""
         if waiting := self._waiting.pop(stamp, None):
             key, poses = waiting
-            misses = (poses - truth[: poses.numel() // 3].cpu().view_as(poses)).norm(dim=2)
+            misses = (poses - truth[: poses.numel() // 3].view_as(poses)).norm(dim=2)
             if key.isfinite().all() and misses[-1].isfinite().any():
                 self.queue.push(key, misses.flatten())
 

@@ -8,10 +8,8 @@ from typing import Any
 from rosbags.interfaces import Connection
 
 from hpttp_ros.errors import HpttpError
-from hpttp_ros.recordings.bag_storage import is_bag_folder, open_storage, storage_files, unpacked
-from hpttp_ros.recordings.bag_types import CLOUD, TRANSFORMS, deserialize
-
-__all__ = ["CLOUD", "TRANSFORMS", "BagFile", "is_bag_folder"]
+from hpttp_ros.recordings.bag_storage import open_storage, storage_files, unpacked
+from hpttp_ros.recordings.bag_types import TRANSFORMS, deserialize
 
 _REPAIRS = {".mcap": "mcap recover", ".db3": "sqlite3 FILE .recover", ".bag": "rosbag reindex"}
 _RENAMED = {"tf/msg/tfMessage": TRANSFORMS}

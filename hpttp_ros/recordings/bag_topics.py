@@ -4,7 +4,8 @@ from hpttp_ros.errors import HpttpError
 from hpttp_ros.messages.trackers import TRACKERS
 from hpttp_ros.messages.trackers.decoder import NotSkeletonsError
 from hpttp_ros.messages.trackers.ros4hri import lists_other_than_bodies
-from hpttp_ros.recordings.bag_file import CLOUD, TRANSFORMS, BagFile
+from hpttp_ros.recordings.bag_file import BagFile
+from hpttp_ros.recordings.bag_types import CLOUD, TRANSFORMS
 
 _TOPICS_LISTED = 8
 

@@ -64,15 +64,16 @@ _releases = cache(releases_of)
 def tracker_types(package: str, release: int = 0) -> Typestore:
     """The stock messages, and those of a tracker's package."""
     texts = {f"{package}/msg/{name}": text for name, text in _releases(package)[release].items()}
-    return _extended(Stores.ROS2_HUMBLE, texts)
+    return typestore_with(Stores.ROS2_HUMBLE, texts)
 
 
 @cache
 def _common_types() -> Typestore:
-    return _extended(Stores.EMPTY, {name: text.replace("; ", "\n") for name, text in _COMMON.items()})
+    return typestore_with(Stores.EMPTY, {name: text.replace("; ", "\n") for name, text in _COMMON.items()})
 
 
-def _extended(stock: Stores, texts: Mapping[str, str]) -> Typestore:
+def typestore_with(stock: Stores, texts: Mapping[str, str]) -> Typestore:
+    """The stock messages, and more from their .msg texts by name."""
     store, types = get_typestore(stock), {}
     for name, text in texts.items():
         types.update(get_types_from_msg(text, name))

@@ -9,7 +9,8 @@ from tqdm import tqdm
 from hpttp_ros.arrays import Array
 from hpttp_ros.errors import HpttpError, kind_of
 from hpttp_ros.messages.camera_stream import CAMERA_INFO, DEPTH, IMAGE, CameraStream, points_of
-from hpttp_ros.recordings.bag_file import CLOUD, TRANSFORMS, BagFile
+from hpttp_ros.recordings.bag_file import BagFile
+from hpttp_ros.recordings.bag_types import CLOUD, TRANSFORMS
 from hpttp_ros.recordings.bag_writer import bag_cloud
 from hpttp_ros.recordings.bags import BagRecording
 from hpttp_ros.recordings.camera_topics import CameraTopics

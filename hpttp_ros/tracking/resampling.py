@@ -27,9 +27,12 @@ def resample(stamps: Array, values: Array, wanted: Array, max_gap: float = MAX_G
 
 
 def resample_each(stamps: Sequence[Array], values: Sequence[Array], wanted: Array, max_gap: float = MAX_GAP) -> Array:
-    """Several short series of about one time, to [series, wanted, ...]. Laid end to end, they are read in one call."""
+    """Several short series of about one time, to [series, N, ...]. `wanted` is [N] for all, or [series, N].
+
+    Laid end to end, they are read in one call.
+    """
     if len(stamps) == 1:
-        return resample(stamps[0], values[0], wanted, max_gap)[None]
+        return resample(stamps[0], values[0], wanted.reshape(1, -1), max_gap)
     shifts = _APART * np.arange(len(stamps))
     timeline = np.concatenate(stamps) + shifts.repeat([len(one) for one in stamps])
     return resample(timeline, np.concatenate(values), wanted + shifts[:, None], min(max_gap, _APART / 2))
